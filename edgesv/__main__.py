@@ -1,0 +1,3 @@
+from edgesv.cli.main import edgesv
+
+edgesv()

@@ -1,0 +1,30 @@
+"""Play short sounds without waiting for them."""
+
+from typing import Any
+
+import soxr
+
+from edgesv.audio.devices import device_errors, find_device
+from edgesv.units import RATE_HZ, Floats
+
+
+class Loudspeaker:
+    """The device is held only while it plays."""
+
+    def __init__(self, name: str | None) -> None:
+        self._name = name
+        self._stream: Any = None
+
+    def play(self, samples: Floats) -> None:
+        device = find_device(self._name, "output")
+        with device_errors(f"loudspeaker {device['name']}") as sounddevice:
+            rate_hz = device["default_samplerate"]
+            sounddevice.play(soxr.resample(samples, RATE_HZ, rate_hz), rate_hz, device=device["index"])
+            self._stream = sounddevice.get_stream()
+
+    @property
+    def busy(self) -> bool:
+        if self._stream is not None and not self._stream.active:
+            self._stream.close()
+            self._stream = None
+        return self._stream is not None

@@ -1,0 +1,133 @@
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from pathlib import Path
+
+import click
+
+from edgesv.audio.files import read_audio, recordings_among, speaker_folders
+from edgesv.cli.options import DATE, FOLDER, home_option, json_option
+from edgesv.cli.output import Failures, emit, say, warn
+from edgesv.cli.progress import progress
+from edgesv.errors import AudioError, ConfigError, EnrolmentError
+from edgesv.home.bundle import Bundle
+from edgesv.home.home import Home
+from edgesv.home.people import People, clean_name
+from edgesv.train.enrolment import Existing, Sitting, likeness_warnings, prepare_sitting, store_sitting
+from edgesv.train.parallel import in_parallel
+from edgesv.train.speech import find_speech
+from edgesv.units import Floats
+
+BATCH_PEOPLE = 64  # their sample utterances wait in memory until they can be compared with each other
+
+
+def _sitting_from(bundle: Bundle, files: Sequence[Path]) -> tuple[Sitting | None, list[str]]:
+    problems: list[str] = []
+
+    def readable() -> Iterator[Floats]:
+        for file in files:
+            try:
+                yield read_audio(file)
+            except AudioError as error:
+                problems.append(str(error))
+
+    try:
+        return prepare_sitting(bundle, find_speech(bundle, readable())), problems
+    except EnrolmentError as error:
+        return None, [*problems, f"not enrolled: {error}"]
+
+
+def _checked_name(people: People, name: str, existing: Existing) -> str:
+    name = clean_name(name)
+    if existing == "refuse":
+        people.refuse_if_enrolled(name)
+    elif existing == "add":
+        people.require(name)
+    return name
+
+
+def _report(bundle: Bundle, name: str, sitting: Sitting, as_json: bool) -> None:
+    warnings = sitting.warnings + likeness_warnings(bundle, name, sitting.sample)
+    if as_json:
+        emit({"name": name, "speech_s": sitting.model.speech_s, "warnings": warnings})
+    else:
+        say(f"Enrolled {name} from {sitting.model.speech_s:.0f} s of speech.")
+    for warning in warnings:
+        warn(f"{name}: {warning}")
+
+
+def _from_files(
+    home: Home, files: dict[str, list[Path]], existing: Existing, consent: date | None, as_json: bool
+) -> None:
+    bundle, failures, jobs = home.bundle(), Failures(), []
+    with home.people() as people:
+        for given, own in files.items():
+            with failures.noted(ConfigError), failures.noted(EnrolmentError):
+                jobs.append((_checked_name(people, given, existing), own))
+    waiting: list[tuple[str, Sitting]] = []
+    sittings = in_parallel(lambda job: _sitting_from(bundle, job[1]), jobs, "Enrolling", progress)
+    for at, ((name, _), (sitting, problems)) in enumerate(zip(jobs, sittings, strict=True), 1):
+        for problem in problems:
+            failures.add(f"{name}: {problem}")
+        if sitting:
+            with failures.noted(EnrolmentError), home.people() as people:
+                store_sitting(people, name, sitting, existing, consent)
+                waiting.append((name, sitting))
+        if len(waiting) == BATCH_PEOPLE or at == len(jobs):
+            everyone = bundle.with_people_of(home)
+            while waiting:
+                _report(everyone, *waiting.pop(0), as_json)
+    failures.exit()
+
+
+def _from_microphone(
+    home: Home, name: str, existing: Existing, consent: date | None, words: bool, as_json: bool
+) -> None:
+    from edgesv.cli.guide import guided
+
+    bundle = home.bundle()
+    with home.people() as people:
+        name = _checked_name(people, name, existing)
+        with guided(home, bundle) as guide:
+            sitting = prepare_sitting(bundle, guide.speech())
+            store_sitting(people, name, sitting, existing, consent)
+            _report(bundle, name, sitting, as_json)
+            if words and existing != "add":
+                people.update(name, [guide.passphrase()], dropping=["passphrase"])
+                people.update(name, [guide.digits()], dropping=["words"])
+                guide.tell(f"{name} can now use the door.")
+
+
+@click.command("enroll")
+@click.argument("name", required=False)
+@click.argument("recordings", metavar="[AUDIO]...", nargs=-1, type=Path)
+@click.option("--from-dir", type=FOLDER, help="Enrol everyone in DIR/<name>/<audio files>.")
+@click.option("--add", is_flag=True, help="Add speech, best from another day, to a person who is enrolled.")
+@click.option("--replace", "anew", is_flag=True, help="Replace the voiceprint of a person who is enrolled.")
+@click.option("--voice-only", is_flag=True, help="At the microphone, skip the passphrase and the digits.")
+@click.option("--consent-date", type=DATE, help="When the person agreed to be enrolled (default: today).")
+@home_option
+@json_option
+def command(
+    name: str | None,
+    recordings: tuple[Path, ...],
+    from_dir: Path | None,
+    add: bool,
+    anew: bool,
+    voice_only: bool,
+    consent_date: datetime | None,
+    home: Home,
+    as_json: bool,
+) -> None:
+    """Enrol a person from about 30 s of speech: from files or folders, or with none, at the door's microphone."""
+    if (name is None) == (from_dir is None):
+        raise click.UsageError("give either a NAME or --from-dir")
+    if add and anew:
+        raise click.UsageError("give either --add or --replace")
+    existing: Existing = "add" if add else "replace" if anew else "refuse"
+    consent = consent_date.date() if consent_date else None
+    if from_dir:
+        _from_files(home, speaker_folders(from_dir, keep_empty=True), existing, consent, as_json)
+    elif name is not None and recordings:
+        _from_files(home, {name: recordings_among(recordings)}, existing, consent, as_json)
+    elif name is not None:
+        _from_microphone(home, name, existing, consent, not voice_only, as_json)

@@ -1,0 +1,92 @@
+"""Put a daemon together from a home, in an order that keeps the door locked."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from edgesv.audio.files import stream_blocks
+from edgesv.door.daemon import Daemon
+from edgesv.door.hearing import FileHearing, Hearing, LiveHearing, microphone_on_loan
+from edgesv.door.journal import Journal
+from edgesv.door.panel import Panel
+from edgesv.door.porch import Porch
+from edgesv.door.relay import Wiring, claimed_relay, relock
+from edgesv.door.sounds import Prompts
+from edgesv.errors import EdgesvError, StorageError, needs_extra
+from edgesv.home.config import Config
+from edgesv.home.files import held
+from edgesv.home.home import Home
+from edgesv.home.log import Entry
+
+LOG_WAIT_S = 1.0
+
+
+@contextmanager
+def sole_daemon(home: Home) -> Iterator[None]:
+    for _ in range(5):  # `status` holds the lock for an instant
+        with held(home.require().daemon_lock) as locked:
+            if locked:
+                yield
+                return
+        time.sleep(0.05)
+    raise StorageError(f"{home.path}: its daemon is running; stop it first (`sudo systemctl stop edgesv`)")
+
+
+def prompts_of(home: Home, config: Config) -> Prompts:
+    return Prompts(home.path / Path(config.sound.prompts).expanduser() if config.sound.prompts else None)
+
+
+def _config_or_relock(home: Home) -> Config:
+    try:
+        return home.config()
+    except EdgesvError:
+        with suppress(EdgesvError):
+            relock(home)
+        raise
+
+
+@contextmanager
+def assembled(
+    home: Home,
+    recording: str | None,
+    dry_run: bool,
+    show: Callable[[Entry], None],
+    stopping: Callable[[], bool],
+    keyboard: int | None = None,
+) -> Iterator[Daemon]:
+    """A dry run claims no output and tells no broker, since a `granted` can drive a smart lock."""
+    with ExitStack() as stack:
+        relay = bridge = None
+        if dry_run:
+            config = home.config()
+        else:
+            stack.enter_context(sole_daemon(home))
+            config = _config_or_relock(home)
+            if config.pins.relay:
+                relay = stack.enter_context(claimed_relay(home, Wiring(config.pins.chip, config.pins.relay)))
+        if dry_run and recording is None:
+            stack.enter_context(microphone_on_loan(home))
+        bundle = home.bundle()
+        block_ms = bundle.profile.block_ms
+        hearing: Hearing = (
+            LiveHearing(home, config.sound, block_ms, lends=not dry_run)
+            if recording is None
+            else FileHearing(stream_blocks(recording, block_ms))
+        )
+        stack.callback(hearing.close)
+        panel = Panel(stack, config.pins, dry_run, keyboard)
+        if config.mqtt and not dry_run:
+            with needs_extra("door"):
+                from edgesv.door.mqtt import Bridge
+
+            bridge = Bridge(config, config.mqtt, home.path)
+            bridge.start()
+            stack.callback(bridge.close)
+        journal = Journal(stack.enter_context(home.log(LOG_WAIT_S)), bundle.model_label, dry_run, hearing.now_s, show)
+        people, porch = stack.enter_context(home.people()), Porch(hearing, config, prompts_of(home, config), bundle)
+        if relay:
+            stack.callback(relay.lock)  # before anything that might hang as it closes
+        yield Daemon(
+            home, config, bundle, people, journal, hearing, porch, panel, relay, bridge, dry_run, show, stopping
+        )

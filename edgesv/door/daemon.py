@@ -1,0 +1,226 @@
+"""The daemon's loop: it carries events to the policy, and carries out what the policy asks."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from edgesv.door import messages as m
+from edgesv.door.clock import Now, WallClock
+from edgesv.door.hearing import Hearing
+from edgesv.door.journal import Journal
+from edgesv.door.lockout import STATE_KEY, Lockout
+from edgesv.door.panel import Panel
+from edgesv.door.policy import Policy
+from edgesv.door.porch import Porch
+from edgesv.door.relay import Relay
+from edgesv.door.service import notify
+from edgesv.door.sounds import tune
+from edgesv.door.status import WRITE_EVERY_S, Status
+from edgesv.errors import AudioError, ConfigError, StorageError
+from edgesv.home.bundle import Bundle
+from edgesv.home.config import Config
+from edgesv.home.files import write_private
+from edgesv.home.home import Home
+from edgesv.home.log import Entry
+from edgesv.home.people import People
+
+if TYPE_CHECKING:
+    from edgesv.door.mqtt import Bridge
+
+LATE_S = 2.5
+CHORES_EVERY_S, PRUNE_EVERY_S = 1.0, 6 * 3600
+
+
+@dataclass
+class Daemon:
+    """Any error that it does not expect ends it, and whoever claimed the relay then locks it."""
+
+    home: Home
+    config: Config
+    bundle: Bundle
+    people: People
+    journal: Journal
+    hearing: Hearing
+    porch: Porch
+    panel: Panel
+    relay: Relay | None
+    bridge: "Bridge | None"
+    dry_run: bool
+    show: Callable[[Entry], None]
+    stopping: Callable[[], bool]
+
+    def __post_init__(self) -> None:
+        self._clock = WallClock(self.config.time)
+        self._local = self._clock.local()
+        self._policy = Policy(self.config.door, Lockout(), counts_failures=not self.dry_run)
+        self._policy.sensor.is_open = bool(self.panel.door_is_open())
+        self._people_revision = -1
+        self._saved_lockout: bytes | None = None
+        self._status: Status | None = None
+        self._chores_s = self._pruned_s = self._status_s = -math.inf
+
+    def run(self) -> None:
+        self._chores()
+        self._record(Entry("started"))
+        notify("READY=1")
+        while not (self.stopping() or self.hearing.finished):
+            block = self.hearing.read()
+            now_s = self.hearing.now_s()
+            if now_s - self._chores_s >= CHORES_EVERY_S:
+                self._chores()
+            if block:
+                self._dispatch(self.porch.hear(block), block.captured_s)
+            self._dispatch(self.panel.events(), now_s)
+            if self.bridge:
+                self._dispatch(self.bridge.events(), now_s)
+            policy = self._policy
+            engaged = policy.attempt is not None or policy.unlocked_until_s is not None
+            if engaged:
+                self._dispatch([m.Tick()], now_s)
+            self.panel.show(now_s, engaged, bool(policy.lockout.failures and policy.lockout.remaining_s(self._now())))
+        if self.hearing.finished:
+            self._dispatch(self.porch.finish(), self.hearing.now_s())
+        if self.relay:
+            self.relay.lock()
+        self._record(Entry("stopped"))
+
+    def _now(self) -> Now:
+        return Now(self.hearing.now_s(), self._local)
+
+    def _dispatch(self, events: Iterable[m.Event], happened_s: float) -> None:
+        for event in events:
+            if not isinstance(event, m.Tick):
+                self._local = self._clock.local()
+                # A decision that was made with people who have since changed is not acted on.
+                if self._reload_people() and isinstance(event, m.Decided | m.PhraseHeard):
+                    continue
+            if actions := self._policy.handle(event, self._now()):
+                for action in actions:
+                    self._act(action, happened_s)
+                self._report()
+
+    def _act(self, action: m.Action, happened_s: float) -> None:
+        match action:
+            case m.Record(entry):
+                self._record(entry)
+            case m.Unlock(entry):
+                self._unlock(entry, happened_s)
+            case m.Lock() if self.relay:
+                self.relay.lock()
+            case m.Cue(name):
+                self._cue(name)
+            case m.Listen():
+                self._listen(action, happened_s)
+            case m.Rest():
+                self.porch.rest()
+            case m.Heard(name) if self.bridge:
+                self.bridge.publish_heard(name)
+            case m.SaveLockout():
+                self.journal.guarded(self._save_lockout)
+
+    def _unlock(self, entry: Entry, happened_s: float) -> None:
+        def in_time() -> bool:
+            return self.hearing.now_s() - happened_s < LATE_S and not self.stopping()
+
+        logged = self.journal.commit(entry, self.porch.clip() if entry.person else None) if in_time() else None
+        if not (logged and in_time()):
+            self._policy.unlocked_until_s = None
+            reason = "the log cannot be written" if self.journal.problem else "it came too late"
+            self._record(msgspec.structs.replace(entry, event="refused", reason=f"not unlocked: {reason}"))
+            self._cue("refused")
+            return
+        if self.relay:
+            self.relay.pulse(self.config.door.unlock_s)
+        if self.bridge:
+            self.bridge.publish_entry(logged)
+        self.show(logged)
+        self._cue("accepted")
+
+    def _record(self, entry: Entry) -> None:
+        recorded = self.journal.record(entry, self.porch.clip() if entry.outcome else None)
+        if recorded and self.bridge:
+            self.bridge.publish_entry(recorded)
+
+    def _cue(self, name: m.CueName) -> None:
+        if name == "refused":
+            self.panel.refused(self.hearing.now_s())
+        try:
+            self.porch.play(tune(name))
+        except AudioError as error:
+            self.journal.fault(str(error))
+
+    def _listen(self, order: m.Listen, happened_s: float) -> None:
+        try:
+            self.porch.listen(order)
+        except (AudioError, ConfigError) as error:
+            self.journal.fault(str(error))
+            if order.digits or isinstance(error, ConfigError):  # a voice can be heard without the beep
+                self._dispatch([m.Interrupted(str(error))], happened_s)
+
+    def _save_lockout(self) -> None:
+        saved = self._policy.lockout.saved(self._now())
+        self.journal.log.set_state(STATE_KEY, saved)
+        self._saved_lockout = saved
+
+    def _reload_people(self) -> bool:
+        if (revision := self.people.revision) == self._people_revision:
+            return False
+        self._people_revision = revision
+        self._policy.people = {person.name: person.access for person in self.people.all()}
+        self.bundle = self.bundle.with_people_of(self.home)
+        self.porch.use(self.bundle)
+        if self._policy.attempt:
+            self._policy.attempt.claim = None  # it may have been erased, and must not return to the log
+            self._dispatch([m.Interrupted("the people enrolled changed")], self.hearing.now_s())
+        return True
+
+    def _chores(self) -> None:
+        """The watchdog is fed from here, so it notices a loop that has hung."""
+        self._chores_s, self._local = self.hearing.now_s(), self._clock.local()
+        notify("WATCHDOG=1")
+        if self.relay:
+            self.relay.check()
+        self._reload_people()
+        if not self.dry_run and (saved := self.journal.log.state(STATE_KEY)) != self._saved_lockout:
+            self._saved_lockout, self._policy.lockout = saved, Lockout.restored(saved, self._now())
+        if self._policy.deaf != bool(self.hearing.problem):
+            self._policy.deaf = bool(self.hearing.problem)
+            self._record(Entry("deaf", self.hearing.problem) if self.hearing.problem else Entry("hearing"))
+            notify(f"STATUS={self.hearing.problem or 'listening'}")
+        while self.bridge and self.bridge.complaints:
+            self.journal.fault(self.bridge.complaints.popleft())
+        if self._chores_s - self._pruned_s >= PRUNE_EVERY_S:
+            self._pruned_s, keep = self._chores_s, self.config.log
+            unix_s = self._local.timestamp() if self._local else None
+            self.journal.guarded(lambda: self.journal.log.prune(keep.keep_days, keep.keep_entries, unix_s))
+        self._dispatch([m.Tick()], self._chores_s)
+        self._report()
+
+    def _report(self) -> None:
+        policy, now = self._policy, self._now()
+        status = Status(
+            locked=policy.unlocked_until_s is None,
+            door_open=policy.sensor.is_open if self.config.pins.door_sensor else None,
+            microphone_problem=self.hearing.problem,
+            log_problem=self.journal.problem,
+            lockout=bool(policy.lockout.remaining_s(now)),
+            clock_set=now.local is not None,
+            mqtt_connected=self.bridge.connected if self.bridge else None,
+            people=len(policy.people),
+        )
+        if self.dry_run or (status == self._status and now.monotonic_s - self._status_s < WRITE_EVERY_S):
+            return
+        self._status, self._status_s, noise_dbfs = status, now.monotonic_s, self.porch.noise_dbfs
+        status = msgspec.structs.replace(
+            status, time_s=time.time(), noise_dbfs=None if noise_dbfs is None else round(noise_dbfs)
+        )
+        if self.bridge:
+            self.bridge.publish_status(status)
+        try:
+            write_private(self.home.status_file, msgspec.json.encode(status), durable=False)
+        except StorageError as error:
+            self.journal.fault(str(error))

@@ -1,0 +1,63 @@
+"""Pins for tests: `pins.chip: fake:FILE`. Every level goes into the file, so other processes can watch and press."""
+
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from edgesv.home.config import Pin
+from edgesv.home.files import storage_errors
+
+FAKE_PREFIX = "fake:"
+
+
+class Level(NamedTuple):
+    monotonic_s: float
+    high: bool
+
+
+class FakePins:
+    """As on a Pi, a line keeps its level after its owner has gone."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with storage_errors(path):
+            path.touch()
+
+    def drive(self, gpio: int, high: bool) -> None:
+        with storage_errors(self.path), self.path.open("a") as file:
+            file.write(f"{time.monotonic():.6f} {gpio} {high:d}\n")
+
+    def levels(self, gpio: int) -> list[Level]:
+        rows = (line.split() for line in self.path.read_text().split("\n")[:-1])
+        return [Level(float(at_s), high == "1") for at_s, pin, high in rows if int(pin) == gpio]
+
+    def output(self, pin: Pin) -> "FakeLine":
+        line = FakeLine(self, pin)
+        line.set(False)
+        return line
+
+    def input(self, pin: Pin) -> "FakeLine":
+        return FakeLine(self, pin)
+
+
+class FakeLine:
+    def __init__(self, pins: FakePins, pin: Pin) -> None:
+        self._pins, self._gpio, self._active_high = pins, pin.gpio, pin.active == "high"
+        self._seen = len(self._states())
+
+    def _states(self) -> list[bool]:
+        return [level.high == self._active_high for level in self._pins.levels(self._gpio)]
+
+    def set(self, active: bool) -> None:
+        self._pins.drive(self._gpio, active == self._active_high)
+
+    def is_active(self) -> bool:
+        return self._states()[-1:] == [True]
+
+    def changes(self) -> list[bool]:
+        new = self._states()[self._seen :]
+        self._seen += len(new)
+        return new
+
+    def close(self) -> None:
+        """A file holds no claim."""

@@ -1,0 +1,52 @@
+"""The whole mixture pipeline as one graph, for programs that have onnxruntime and no edgesv."""
+
+import json
+
+import onnx
+
+from edgesv.features.listening import LAG_FRAMES
+from edgesv.graph.builder import Graph, Shape, Value
+from edgesv.graph.frames import NoiseInputs, hear
+from edgesv.graph.scores import scores
+from edgesv.home.bundle import Bundle
+from edgesv.units import HOP_SAMPLES
+from edgesv.verify.listener import LONGEST_FRAMES
+
+FORMAT_VERSION = 1
+
+
+def streaming_graph(bundle: Bundle) -> onnx.ModelProto:
+    background, graph = bundle.background, Graph()
+    ear, scorer = background.ear, bundle.mixture_scorer
+    widths = {"samples": [], "features": [ear.listening.count], "bands": [ear.front_end.band_count], "margins": [2]}
+    block = graph.input("samples", ["block"])
+    carried = {name: graph.input(f"carried_{name}", [f"carried_{name}", *width]) for name, width in widths.items()}
+    noise = NoiseInputs.of(graph, ear)
+
+    samples = graph.concat([carried["samples"], block])
+    bands, features, margins = hear(background, samples, carried["features"], noise)
+    used = bands.op("Shape", end=1) * graph.ints(HOP_SAMPLES)
+    state = {
+        "samples": samples.op("Slice", used, graph.ints(2**31)),
+        "features": graph.concat([carried["features"], features])[-LAG_FRAMES:],
+        "bands": graph.concat([carried["bands"], bands])[-LONGEST_FRAMES:],
+        "margins": graph.concat([carried["margins"], margins])[-LONGEST_FRAMES:],
+    }
+    outputs: dict[str, tuple[Value, Shape]] = {
+        "counted": (margins[:, :1].above(0).reshape(-1), ["frames"]),
+        "scores": (scores(background, scorer, state["bands"], state["margins"], noise), [len(bundle.voices)]),
+        "features": (features, ["frames", *widths["features"]]),
+        "bands": (bands, ["frames", *widths["bands"]]),
+    }
+    model = graph.model(outputs | {f"next_{name}": (state[name], [f"next_{name}", *widths[name]]) for name in state})
+
+    calibration = (None if bundle.site.confirm else bundle.site.calibration) or background.calibration
+    metadata = {
+        "version": FORMAT_VERSION,
+        "names": list(bundle.voices),
+        "threshold": calibration.score_at(bundle.false_accept_rate / len(bundle.voices)),
+        "frame_span_samples": ear.front_end.span_samples,
+    }
+    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})
+    onnx.checker.check_model(model, full_check=True)
+    return model

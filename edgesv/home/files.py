@@ -1,0 +1,70 @@
+"""Private, atomic files."""
+
+import fcntl
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from edgesv.errors import StorageError
+
+
+@contextmanager
+def storage_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"{path}: {error.strerror}") from error
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """A private scratch file that takes the place of `path` if the body succeeds: the old or the new, never a mix."""
+    with storage_errors(path):
+        descriptor, name = tempfile.mkstemp(prefix=".", suffix=".part", dir=path.parent)
+        os.close(descriptor)
+        scratch = Path(name)
+        try:
+            yield scratch
+            if durable:
+                _sync(scratch)
+            scratch.replace(path)
+            if durable:
+                _sync(path.parent)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def write_private(path: Path, data: bytes, durable: bool = True) -> None:
+    with replacing(path, durable) as scratch:
+        scratch.write_bytes(data)
+
+
+@contextmanager
+def held(path: Path, shared: bool = False) -> Iterator[bool]:
+    """Try to lock a file, and say whether that worked. The kernel lets go however the process ends."""
+    with storage_errors(path):
+        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+            locked = True
+        except BlockingIOError:
+            locked = False
+        yield locked
+    finally:
+        os.close(descriptor)
+
+
+def is_held(path: Path) -> bool:
+    with held(path, shared=True) as locked:
+        return not locked

@@ -1,0 +1,54 @@
+"""The per-frame max rule: speech, the present noise and other sounds, compiled into one matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from edgesv.features.listening import audible
+from edgesv.models.gmm import AlphaGmm, moments
+from edgesv.models.noise import NoiseModel
+from edgesv.units import Floats
+
+MARGIN_LIMIT = 6.0  # no single frame may outvote its neighbours
+SILENCE_MARGIN = -MARGIN_LIMIT - 1
+
+
+@dataclass(frozen=True)
+class SpeechDetector:
+    """Both mixtures describe frames less the noise's centre, so gain and microphone cancel.
+
+    `other` covers what the noise model has not learnt yet: a new engine, a knock, music.
+    """
+
+    speech: AlphaGmm
+    other: AlphaGmm
+
+    @cached_property
+    def noise_variance_floor(self) -> Floats:
+        return np.asarray(self.other.variances.min(axis=0))
+
+    def learn_noise(self, features: Floats, bands: Floats) -> NoiseModel:
+        return NoiseModel.fit(features, bands, self.noise_variance_floor)
+
+    def compile(self, noise: NoiseModel) -> "MaxRule":
+        matrices = [self.speech.matrix, noise.gmm.matrix, self.other.matrix]
+        return MaxRule(noise, np.concatenate(matrices), len(matrices[0]), len(matrices[0]) + len(matrices[1]))
+
+
+@dataclass(frozen=True)
+class MaxRule:
+    noise: NoiseModel
+    matrix: Floats
+    first_noise_row: int
+    first_other_row: int
+
+    def margins(self, features: Floats) -> Floats:
+        """For each frame, how far speech beats the noise (the frame *counts* if positive), and how far it beats all."""
+        scores = self.matrix @ moments(features - self.noise.centre).T
+        margins = np.empty((2, len(features)), np.float32)
+        speech = scores[: self.first_noise_row].max(axis=0)
+        np.subtract(speech, scores[self.first_noise_row : self.first_other_row].max(axis=0), out=margins[0])
+        np.subtract(speech, scores[self.first_noise_row :].max(axis=0), out=margins[1])
+        limited = np.minimum(np.maximum(margins, -MARGIN_LIMIT), MARGIN_LIMIT)
+        return np.where(audible(features), limited, SILENCE_MARGIN).T

@@ -1,0 +1,101 @@
+"""Check words against a person's own takes of them, in any language.
+
+A take is kept as 20 smoothed band powers every 20 ms: no pitch and no phase. The door's present noise is added
+to it before each comparison, so that both sides are masked alike.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edgesv.features.mfcc import cosines
+from edgesv.features.voice import shifts
+from edgesv.models.alignment import Lattice, chain_cost, loop_cost, spotting_costs
+from edgesv.models.utterance import Utterance
+from edgesv.settings import FeatureSettings
+from edgesv.units import Floats
+
+BANDS, CEPSTRA = 20, 12
+FRAMES_PER_ROW = 2
+FLOOR_SHARE = 1e-3
+LEVEL_WEIGHT, DELTA_WEIGHT = 0.5, 1.0
+LIFTER = 0.4
+TRIM_SHARE = 3e-3
+WARP_COST, WORD_COST = 0.1, 1.0
+JUNK_COST = 1.0
+
+
+class DigitFit(NamedTuple):
+    """Both are in units of a typical mismatch between two frames."""
+
+    shortfall: float  # how much worse the expected digits fit than the best string of any digits
+    distance: float  # how far the frames are from the takes, on average
+
+
+class WordMatcher:
+    def __init__(self, settings: FeatureSettings) -> None:
+        position = np.linspace(0, BANDS + 1, settings.filters + 2)[1:-1]
+        self._pooling = np.maximum(0, 1 - np.abs(position[:, None] - np.arange(1, BANDS + 1))).astype(np.float32)
+        lifted = cosines(BANDS, CEPSTRA) * np.arange(1, CEPSTRA + 1) ** LIFTER
+        self._cosines = np.column_stack([np.full(BANDS, LEVEL_WEIGHT), lifted]).astype(np.float32)
+
+    def _pooled(self, bands: Floats) -> Floats:
+        return bands[..., : len(self._pooling)] @ self._pooling
+
+    def _rows(self, utterance: Utterance) -> tuple[Floats, Floats]:
+        """The utterance's rows and its noise, both relative to the power of its louder speech."""
+        frames = self._pooled(utterance.bands[: len(utterance.bands) // FRAMES_PER_ROW * FRAMES_PER_ROW])
+        rows, noise = frames.reshape(-1, FRAMES_PER_ROW, BANDS).mean(axis=1), self._pooled(utterance.noise.power)
+        power = np.maximum(rows - noise, 0).mean(axis=1) + 1e-30
+        level = np.float32(np.mean(np.sqrt(power[power > 0.03 * power.max()])) ** 2)
+        return rows / level, noise / level
+
+    def take(self, utterance: Utterance) -> Floats:
+        """What is stored of one take: log powers, less the noise and the silence at either end."""
+        rows, noise = self._rows(utterance)
+        clean = np.maximum(rows - noise, 0.05 * rows) + 1e-9
+        power = np.maximum(rows - 2 * noise, 0).mean(axis=1)
+        (spoken,) = (power >= TRIM_SHARE * power.max()).nonzero()
+        return np.log(clean[spoken[0] : spoken[-1] + 1]).astype(np.float16)
+
+    def _features(self, rows: Floats) -> Floats:
+        cepstra = np.log(rows + FLOOR_SHARE) @ self._cosines
+        back, _, ahead = shifts(cepstra, 1)
+        return np.concatenate([cepstra, DELTA_WEIGHT * (ahead - back)], axis=1)
+
+    def _costs(self, utterance: Utterance, takes: Sequence[Floats]) -> tuple[Floats, Floats]:
+        """Distances from each row to every row of the takes, and to a pause."""
+        rows, noise = self._rows(utterance)
+        pause = np.zeros((2, BANDS), np.float32)
+        known = np.concatenate([np.exp(np.concatenate(takes, dtype=np.float32)), pause]) + noise
+        heard, stored = self._features(rows), self._features(known)
+        squares = np.square(heard).sum(axis=1)[:, None] + np.square(stored).sum(axis=1) - 2 * heard @ stored.T
+        distances = np.sqrt(np.maximum(squares, 0))
+        return distances[:, :-2], distances[:, -1]
+
+    def fit_digits(self, utterance: Utterance, takes: Sequence[tuple[int, Floats]], digits: Sequence[int]) -> DigitFit:
+        costs, pause_costs = self._costs(utterance, [take for _, take in takes])
+        typical = costs.mean(axis=1, keepdims=True)
+        costs, pause_costs = costs / typical.mean(), pause_costs / typical.mean()
+        lengths = [len(take) for _, take in takes]
+        columns = np.split(np.arange(sum(lengths)), np.cumsum(lengths)[:-1])
+        chain = [(slot, at) for slot, digit in enumerate(digits) for at, (said, _) in enumerate(takes) if said == digit]
+        expected = chain_cost(
+            Lattice([lengths[at] for _, at in chain], WARP_COST),
+            costs[:, np.concatenate([columns[at] for _, at in chain])],
+            pause_costs,
+            np.array([slot for slot, _ in chain]),
+            WORD_COST,
+        )
+        best = loop_cost(Lattice(lengths, WARP_COST), costs, pause_costs, WORD_COST)
+        return DigitFit(expected - best, (expected - costs.min(axis=1).sum()) / len(costs))
+
+    def phrase_distances(self, utterance: Utterance, takes: Sequence[Floats]) -> Floats:
+        """For each take, the distance of the closest stretch of the utterance: 1 is as far as chance."""
+        costs, _ = self._costs(utterance, takes)
+        lengths = np.array([len(take) for take in takes])
+        typical = np.add.reduceat(costs, np.cumsum(lengths) - lengths, axis=1) / lengths
+        relative = costs / np.repeat(typical + 1e-6, lengths, axis=1)
+        # Measured from chance, a path gains nothing by being short.
+        return np.asarray(1 + spotting_costs(Lattice(lengths.tolist(), WARP_COST), relative - 1) / lengths)

@@ -1,0 +1,116 @@
+"""Train a background model, and find the scores that strangers reach with it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from edgesv.home.profile import Profile
+from edgesv.models.background import Background, ConfirmFit, Mixture
+from edgesv.models.calibration import Calibration
+from edgesv.models.ear import Ear
+from edgesv.models.embedding import EmbeddingModel
+from edgesv.models.scorer import Scorer
+from edgesv.models.supervector import SupervectorModel
+from edgesv.models.utterance import Utterance
+from edgesv.models.vectors import VectorScorer, unit
+from edgesv.train.copies import Copier
+from edgesv.train.detector import train_detector
+from edgesv.train.mixtures import COHORT_SPEAKERS, train_mixture, varied_copies
+from edgesv.train.noises import filtered, random_equaliser
+from edgesv.train.parallel import Progress, no_progress
+from edgesv.train.sampling import seeded
+from edgesv.train.scenes import in_room, random_room
+from edgesv.train.speakers import Speakers
+from edgesv.train.voiceprints import make_voiceprint
+from edgesv.units import Floats
+
+DOOR_SPEAKERS, MOST_DOORS = 90, 4
+ENROL_PIECES, COHORT_PIECES = 8, 4
+TRY_SNRS_DB = (30, 20, 10, 5, 0)
+RAREST_RATE, FEWEST_RARE_SCORES = 1e-3, 30
+
+
+@dataclass(frozen=True)
+class Trainer:
+    speakers: Speakers
+    copier: Copier
+    mixture: Mixture
+    confirm: EmbeddingModel | None
+
+    def confirm_cohort(self, model: EmbeddingModel) -> Floats:
+        def voice(pieces: list[Floats], rng: np.random.Generator) -> Floats:
+            copies = varied_copies(self.copier, pieces[:COHORT_PIECES], self.speakers.babble_voices, rng)
+            return unit(np.mean([model.embed(copy) for copy in copies], axis=0))
+
+        return np.array(list(self.speakers.map(voice, "Embedding the cohort", COHORT_SPEAKERS)))
+
+    def stranger_scores(self, confirm_cohort: Floats | None) -> dict[str, Floats]:
+        """By stage. At each simulated door everyone enrols and tries through one room and microphone."""
+        names = self.speakers.sample(DOOR_SPEAKERS * MOST_DOORS, "doors")
+        doors = max(2, len(names) // DOOR_SPEAKERS)
+        found = [self._door(door, names[door::doors], confirm_cohort) for door in range(doors)]
+        return {stage: np.concatenate([scores[stage] for scores in found]) for stage in found[0]}
+
+    def _door(self, door: int, names: list[str], confirm_cohort: Floats | None) -> dict[str, Floats]:
+        door_rng = seeded(self.speakers.seed, "door", door)
+        taps, gains = random_room(door_rng), random_equaliser(2, door_rng)
+
+        def placed(pieces: list[Floats]) -> list[Floats]:
+            return [filtered(in_room(piece, taps), gains) for piece in pieces[:ENROL_PIECES]]
+
+        def enrol(_: str, pieces: list[Floats], __: np.random.Generator) -> dict[str, Floats]:
+            return make_voiceprint(self.copier, self.mixture, self.confirm, placed(pieces))
+
+        prints = list(self.speakers.map_named(enrol, f"Enrolling at door {door + 1}", names))
+        scorers = {"mixture": self._mixture_scorer([[found["mixture"]] for found in prints])}
+        if self.confirm and confirm_cohort is not None:
+            people = [[found["confirm"]] for found in prints]
+            scorers["confirm"] = _without_themselves(self.confirm.embed, people, confirm_cohort)
+
+        def attempt(name: str, pieces: list[Floats], rng: np.random.Generator) -> dict[str, list[float]]:
+            said = (placed(pieces) * len(TRY_SNRS_DB))[: len(TRY_SNRS_DB)]
+            tries = self.copier.in_random_noise(said, TRY_SNRS_DB, rng, self.speakers.babble_voices)
+            return {
+                stage: [score for one in tries for score in np.delete(scorer.scores(one), names.index(name)).tolist()]
+                for stage, scorer in scorers.items()
+            }
+
+        rows = list(self.speakers.map_named(attempt, f"Trying door {door + 1}", names))
+        return {stage: np.concatenate([row[stage] for row in rows]) for stage in scorers}
+
+    def _mixture_scorer(self, people: list[list[Floats]]) -> Scorer:
+        if isinstance(self.mixture, SupervectorModel):
+            return _without_themselves(self.mixture.embed, people, self.mixture.cohort)
+        return self.mixture.scorer(people)
+
+
+def _without_themselves(embed: Callable[[Utterance], Floats], people: list[list[Floats]], cohort: Floats) -> Scorer:
+    """Real visitors are not in the cohort, so each person's own entry, the nearest, is left out."""
+    own = (np.array([sittings[0][1] for sittings in people], np.float32) @ cohort.T).argmax(axis=1)
+    return VectorScorer(embed, people, np.delete(cohort, own, axis=0))
+
+
+def train_background(
+    folder: Path,
+    profile: Profile,
+    confirm: EmbeddingModel | None = None,
+    seed: int = 0,
+    margin: float = 0,
+    confirm_margin: float = 0,
+    progress: Progress = no_progress,
+) -> Background:
+    """The margins raise the thresholds, for doors that are harder than the simulated ones."""
+    speakers, ear = Speakers(folder, seed, progress), Ear(profile.features)
+    copier = Copier(ear, train_detector(ear, speakers))
+    trainer = Trainer(speakers, copier, train_mixture(copier, profile.mixture, speakers), confirm)
+    cohort = trainer.confirm_cohort(confirm) if confirm else None
+    scores = trainer.stranger_scores(cohort)
+    rarest_rate = min(max(RAREST_RATE, FEWEST_RARE_SCORES / len(scores["mixture"])), 0.05)
+    calibration = Calibration.fit(scores["mixture"], rarest_rate, margin)
+    background = Background(profile.features, profile.mixture, ear, copier.detector, trainer.mixture, calibration)
+    if not confirm or cohort is None:
+        return background
+    fit = ConfirmFit(confirm.fingerprint, cohort, Calibration.fit(scores["confirm"], rarest_rate, confirm_margin))
+    return replace(background, confirm=fit)

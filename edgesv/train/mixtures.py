@@ -1,0 +1,97 @@
+"""Train the background side of either mixture stage."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import blas, eigh
+
+from edgesv.features.voice import VoiceFeatures
+from edgesv.models.background import Mixture
+from edgesv.models.em import fit_gmm
+from edgesv.models.likelihood import CepstralFeatures, LikelihoodModel
+from edgesv.models.supervector import Adapter, SupervectorModel
+from edgesv.models.utterance import Utterance
+from edgesv.settings import MixtureSettings
+from edgesv.train.copies import Copier
+from edgesv.train.sampling import Reservoir, seeded
+from edgesv.train.scenes import at_speed, random_channel
+from edgesv.train.speakers import Speakers
+from edgesv.train.voiceprints import clean_copies, coloured_frames, fit_pooled
+from edgesv.units import Floats
+
+PAPER_UBM_SPEAKERS = 10
+UBM_FRAMES, UBM_ITERATIONS, UBM_PIECES = 400_000, 20, 3
+SPEEDS = (1.0, 0.9, 1.1)  # each makes another speaker
+SNR_RANGES_DB = ((15, 40), (5, 18), (-2, 10))
+NUISANCE_DIRECTIONS = 280
+COHORT_SPEAKERS = 400
+
+
+def varied_copies(
+    copier: Copier, pieces: Sequence[Floats], voices: Sequence[Floats], rng: np.random.Generator
+) -> list[Utterance]:
+    """Each piece clean, and in three random rooms and noises."""
+    copies = [copy for copy in clean_copies(copier, pieces, rng) if copy.counted.any()]
+    for low_db, high_db in SNR_RANGES_DB:
+        placed = [random_channel(piece, rng) for piece in pieces]
+        copies += copier.in_random_noise(placed, rng.uniform(low_db, high_db, len(pieces)).tolist(), rng, voices)
+    return copies
+
+
+def train_mixture(copier: Copier, settings: MixtureSettings, speakers: Speakers) -> Mixture:
+    if settings.method == "likelihood":
+        return train_likelihood(copier, settings, speakers)
+    return _train_supervector(copier, _train_adapter(copier, settings, speakers), speakers)
+
+
+def train_likelihood(copier: Copier, settings: MixtureSettings, speakers: Speakers) -> LikelihoodModel:
+    features = CepstralFeatures(copier.ear.front_end, settings)
+
+    def frames_of(pieces: list[Floats], rng: np.random.Generator) -> list[list[Floats]]:
+        return [coloured_frames(copier, features, settings, piece, rng) for piece in pieces]
+
+    frames = [sets for found in speakers.map(frames_of, "Training the UBM", PAPER_UBM_SPEAKERS) for sets in found]
+    by_colour = [np.concatenate(colour) for colour in zip(*frames, strict=True)]
+    return LikelihoodModel(features, settings, fit_pooled(by_colour, settings, seeded(speakers.seed, "ubm")))
+
+
+def _train_adapter(copier: Copier, settings: MixtureSettings, speakers: Speakers) -> Adapter:
+    features = VoiceFeatures(copier.ear.front_end, settings.cepstra, settings.hurst)
+
+    def frames_of(pieces: list[Floats], rng: np.random.Generator) -> list[Floats]:
+        shifted = [at_speed(piece, rng.choice(SPEEDS)) for piece in pieces[:UBM_PIECES]]
+        copies = varied_copies(copier, shifted, speakers.babble_voices, rng)
+        return [features.of(copy.bands, copy.counted, copy.noise.power) for copy in copies]
+
+    rng = seeded(speakers.seed, "ubm")
+    sample = Reservoir(UBM_FRAMES, rng)
+    for found in speakers.map(frames_of, "Training the UBM"):
+        for frames in found:
+            sample.add(frames)
+    # EM at α above −1 merges components, so the softening is kept for scoring.
+    ubm = fit_gmm(sample.rows, settings.components, min(settings.alpha, -1), UBM_ITERATIONS, rng)
+    return Adapter(features, replace(ubm, alpha=settings.alpha))
+
+
+def _train_supervector(copier: Copier, adapter: Adapter, speakers: Speakers) -> SupervectorModel:
+    def shifts_of(pieces: list[Floats], rng: np.random.Generator) -> list[Floats]:
+        voices = ([at_speed(piece, speed) for piece in pieces] for speed in SPEEDS)
+        copies = (varied_copies(copier, voice, speakers.babble_voices, rng) for voice in voices)
+        return [np.array([adapter.shifts(copy) for copy in voice], np.float32) for voice in copies if voice]
+
+    size = adapter.ubm.means.size
+    scatter, total, count = np.zeros((size, size), np.float32, order="F"), np.zeros(size), 0
+    cohort = Reservoir(COHORT_SPEAKERS, seeded(speakers.seed, "cohort"))
+    for voices in filter(None, speakers.map(shifts_of, "Learning how one voice varies")):
+        cohort.add(voices[0].mean(axis=0, keepdims=True))
+        total += sum(shifts.sum(axis=0) for shifts in voices)
+        count += sum(map(len, voices))
+        changes = np.concatenate([shifts - shifts.mean(axis=0) for shifts in voices])
+        scatter = blas.ssyrk(1.0, changes.T, beta=1.0, c=scatter, lower=True, overwrite_c=True)
+    kept = min(NUISANCE_DIRECTIONS, size // 4, count // 4)
+    variances, directions = eigh(scatter, subset_by_index=(size - kept, size - 1), overwrite_a=True)
+    # Each direction is shrunk to the spread of the weakest, rather than removed.
+    nuisance = (directions * np.sqrt(1 - np.sqrt(variances[0] / variances))).T[1:]
+    model = SupervectorModel(adapter, (total / count).astype(np.float32), np.ascontiguousarray(nuisance), cohort.rows)
+    return replace(model, cohort=model.cleaned(cohort.rows))

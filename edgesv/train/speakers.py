@@ -1,0 +1,67 @@
+"""A training corpus: a folder for each speaker."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from edgesv.audio.files import speaker_folders
+from edgesv.errors import AudioError
+from edgesv.train.parallel import Progress, in_parallel
+from edgesv.train.sampling import sample_pieces, seeded
+from edgesv.units import Floats
+
+R = TypeVar("R")
+FEWEST_SPEAKERS = 10
+PIECES_PER_SPEAKER = 16
+BABBLE_VOICES = 100
+# Folders that hold speakers and are none: TIMIT's parts and dialect regions, LibriSpeech's subsets.
+GROUP_FOLDER = re.compile(r"train|test|dr[1-8]|(train|dev|test)-(clean|other)(-\d+)?", re.IGNORECASE)
+
+
+def find_speakers(folder: Path) -> dict[str, list[Path]]:
+    speakers: dict[str, list[Path]] = {}
+    for name, files in speaker_folders(folder).items():
+        if GROUP_FOLDER.fullmatch(name) and all(file.parent != folder / name for file in files):
+            speakers |= {f"{name}/{inner}": found for inner, found in find_speakers(folder / name).items()}
+        else:
+            speakers[name] = files
+    return speakers
+
+
+class Speakers:
+    """Reads one speaker at a time, so memory does not grow with the corpus."""
+
+    def __init__(self, folder: Path, seed: int, progress: Progress) -> None:
+        self._files, self.seed, self._progress = find_speakers(folder), seed, progress
+        self.names = list(self._files)
+        # Reading everything first finds a bad file in seconds, not at the end of the training.
+        counts = list(self.map(lambda pieces, _: len(pieces), "Reading"))
+        self.names = [name for name, count in zip(self.names, counts, strict=True) if count]
+        if len(self.names) < FEWEST_SPEAKERS:
+            raise AudioError(f"{folder}: has speech of {len(self.names)} speakers; training needs {FEWEST_SPEAKERS}")
+        self.babble_voices = list(self.map(lambda pieces, _: pieces[0].copy(), "Making babble", BABBLE_VOICES))
+
+    def sample(self, most: int | None, purpose: str) -> list[str]:
+        return [self.names[index] for index in seeded(self.seed, purpose).permutation(len(self.names))[:most]]
+
+    def map(
+        self,
+        work: Callable[[list[Floats], np.random.Generator], R],
+        description: str,
+        most: int | None = None,
+    ) -> Iterable[R]:
+        """`work` on the pieces of every speaker in order, or of a sample of them."""
+        names = self.names if most is None else self.sample(most, description)
+        return self.map_named(lambda _, pieces, rng: work(pieces, rng), description, names)
+
+    def map_named(
+        self, work: Callable[[str, list[Floats], np.random.Generator], R], description: str, names: list[str]
+    ) -> Iterable[R]:
+        def on_speaker(name: str) -> R:
+            rng = seeded(self.seed, description, name)
+            return work(name, sample_pieces(self._files[name], PIECES_PER_SPEAKER, rng), rng)
+
+        return in_parallel(on_speaker, names, description, self._progress)

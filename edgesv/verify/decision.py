@@ -1,0 +1,34 @@
+"""What the verifier says of an utterance."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from edgesv.models.utterance import Utterance
+
+Outcome = Literal["accept", "reject", "too_short"]
+# A failure in worse conditions than these says little about who spoke, and does not count towards a lockout.
+FAIR_SPEECH_S, FAIR_SNR_DB = 0.8, 0.0
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`end_s` is how much of the stream had been heard. `speaker` is set only on an accept; `nearest` is no verdict."""
+
+    start_s: float
+    end_s: float
+    outcome: Outcome
+    reason: str
+    speech_s: float
+    snr_db: float
+    speaker: str | None = None
+    nearest: str | None = None
+    score: float | None = None
+    threshold: float | None = None
+
+    @property
+    def good_quality(self) -> bool:
+        return self.outcome != "too_short" and self.speech_s >= FAIR_SPEECH_S and self.snr_db >= FAIR_SNR_DB
+
+    @classmethod
+    def on(cls, utterance: Utterance, outcome: Outcome, reason: str) -> "Decision":
+        return cls(utterance.start_s, utterance.end_s, outcome, reason, utterance.speech_s, round(utterance.snr_db, 1))

@@ -1,0 +1,95 @@
+"""Weigh one utterance against the people enrolled."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edgesv.models.calibration import Calibration
+from edgesv.models.scorer import Scorer
+from edgesv.models.utterance import Utterance
+from edgesv.models.vectors import VectorScorer
+from edgesv.units import FRAMES_PER_S, Floats
+from edgesv.verify.decision import Decision
+
+SHORTEST_SPEECH_S = 0.6
+STRAY_SPEECH_S = 0.25
+LONGEST_JOINED_S = 15.0
+GATE_RATE = 0.5
+
+
+def enough_speech(utterance: Utterance) -> bool:
+    return utterance.speech_s >= SHORTEST_SPEECH_S
+
+
+def joined_runs(utterances: Iterable[Utterance]) -> Iterator[Utterance]:
+    """A recording's speech in runs of bounded length, less stray sounds."""
+    run: list[Utterance] = []
+    for utterance in utterances:
+        if utterance.speech_s >= STRAY_SPEECH_S:
+            run.append(utterance)
+        if sum(len(part.bands) for part in run) >= LONGEST_JOINED_S * FRAMES_PER_S:
+            yield Utterance.joined(run)
+            run = []
+    if run:
+        yield Utterance.joined(run)
+
+
+@dataclass(frozen=True)
+class Judge:
+    """With a confirm stage, the mixtures only turn away what is clearly nobody, and the embedding decides."""
+
+    names: Sequence[str]
+    mixture: Scorer
+    mixture_calibration: Calibration
+    confirm: VectorScorer | None
+    calibration: Calibration | None  # of whichever stage decides
+    false_accept_rate: float
+
+    def compare(self, utterance: Utterance) -> tuple[Floats, Floats]:
+        """Each person's score, and what is added to their threshold because the two voices are common ones."""
+        if self.confirm:
+            return self.confirm.compare(utterance)
+        return self.mixture.scores(utterance), np.zeros(len(self.names), np.float32)
+
+    def score_all(self, utterances: Iterable[Utterance]) -> dict[str, float] | None:
+        """Over all the speech of a recording; None if there is too little."""
+        total, speech_s = np.zeros(len(self.names)), 0.0
+        for run in filter(enough_speech, joined_runs(utterances)):
+            total += run.speech_s * self.compare(run)[0]
+            speech_s += run.speech_s
+        return dict(zip(self.names, (total / speech_s).tolist(), strict=True)) if speech_s else None
+
+    def weigh(
+        self, utterance: Utterance, chances: float = 1, claim: str | None = None, gate_rate: float = GATE_RATE
+    ) -> Decision:
+        """A stranger has `chances` tries at each person considered, and the threshold rises to match.
+
+        The confirm model is not asked unless the mixtures put someone in the best `gate_rate` of strangers.
+        """
+        if not enough_speech(utterance):
+            return Decision.on(utterance, "too_short", f"under {SHORTEST_SPEECH_S} s of speech")
+        if not self.calibration:
+            return Decision.on(
+                utterance, "reject", "no threshold fits this confirm model; run `edgesv-train calibrate`"
+            )
+        among = np.arange(len(self.names)) if claim is None else np.array([self.names.index(claim)])
+        if self.confirm and gate_rate < 1:
+            gate = self.mixture_calibration.score_at(gate_rate)
+            if not self.mixture.scores(utterance)[among].max() >= gate:
+                return Decision.on(utterance, "reject", "like nobody enrolled")
+        scores, crowding = self.compare(utterance)
+        thresholds = crowding + self.calibration.score_at(self.false_accept_rate / (chances * len(among)))
+        best = among[(scores - thresholds)[among].argmax()]
+        name, score, threshold = self.names[best], float(scores[best]), float(thresholds[best])
+        if not np.isfinite(score - threshold):
+            return Decision.on(utterance, "reject", "the score is not a number")
+        decision = replace(
+            Decision.on(utterance, "reject", "the voice matches nobody closely enough"),
+            nearest=name,
+            score=score,
+            threshold=threshold,
+        )
+        if score >= threshold:
+            return replace(decision, outcome="accept", speaker=name, reason="the voice matches")
+        return decision

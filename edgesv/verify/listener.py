@@ -1,0 +1,158 @@
+"""Find utterances in a stream of samples."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from edgesv.audio.ring import RingBuffer
+from edgesv.features.listening import LAG_FRAMES
+from edgesv.models.detector import SpeechDetector
+from edgesv.models.ear import Ear
+from edgesv.models.noise import NoiseModel
+from edgesv.models.utterance import Utterance
+from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, RATE_HZ, Floats
+from edgesv.verify.noise_tracker import NoiseTracker
+
+# Steps depend on the stream alone, so the caller's blocks change nothing. Idle steps are long
+# because calls cost more than arithmetic, and no decision is due within a second of silence.
+FIRST_STEP_FRAMES, IDLE_STEP_FRAMES, SPEECH_STEP_FRAMES = 96, 48, 8
+BURST_FRAMES = 20
+ONSET_MARGIN, SUSTAIN_MARGIN = 0.5, -1.5
+PAD_FRAMES = 2
+PAUSE_FRAMES = 70
+LONGEST_FRAMES = 500
+NOISE_FRAMES, NOISE_GUARD_FRAMES, RELEARN_FRAMES = 300, 40, 96
+PAUSE_SEARCH_FRAMES = 200
+HISTORY_FRAMES = LONGEST_FRAMES + 2 * FIRST_STEP_FRAMES
+LOUDEST_SAMPLE = 1e6
+
+_BURST = np.full(BURST_FRAMES, 1 / BURST_FRAMES, np.float32)
+
+
+class Listener:
+    """Yields an utterance again and again as it grows, and a last time with `ended` set.
+
+    A growing utterance is a view of the ring buffers: use it before asking for the next. An ended one is a copy.
+    Talk that goes on is cut into utterances of about five seconds.
+    """
+
+    def __init__(self, ear: Ear, detector: SpeechDetector, start_noise: NoiseModel | None = None) -> None:
+        self._ear = ear
+        self._tracker = NoiseTracker(detector, start_noise)
+        self._span_samples = ear.front_end.span_samples
+        self._samples = RingBuffer(HISTORY_FRAMES * HOP_SAMPLES)
+        self._bands = RingBuffer(HISTORY_FRAMES, (ear.front_end.band_count,))
+        self._features = RingBuffer(HISTORY_FRAMES, (ear.listening.count,))
+        self._margins = RingBuffer(HISTORY_FRAMES, (2,))
+        self._due_sample = FIRST_STEP_FRAMES * HOP_SAMPLES
+        self._start_frame: int | None = None
+        self._speech_end_frame = 0
+        self._free_frame = 0  # frames before this belong to an earlier utterance, or were dropped
+        self._learnt_frame = 0
+
+    @property
+    def heard_s(self) -> float:
+        return self._samples.end / RATE_HZ
+
+    @property
+    def noise(self) -> NoiseModel | None:
+        return self._tracker.rule.noise if self._tracker.rule else None
+
+    @property
+    def in_speech(self) -> bool:
+        return self._start_frame is not None
+
+    def process(self, block: Floats) -> Iterator[Utterance | None]:
+        """One item for each step that the block completes: None if nobody speaks."""
+        while len(block) >= (missing := self._due_sample - self._samples.end):
+            self._samples.append(block[:missing])
+            block = block[missing:]
+            yield self._step()
+        self._samples.append(block)
+
+    def flush(self) -> Iterator[Utterance]:
+        """The stream has ended, and so has any utterance."""
+        if (utterance := self._step()) and utterance.ended:
+            yield utterance
+        if self._start_frame is not None:
+            yield self._finish(self._start_frame)
+
+    def utterances(self, blocks: Iterable[Floats]) -> Iterator[Utterance]:
+        """The ended utterances of a whole stream."""
+        for block in blocks:
+            yield from (utterance for utterance in self.process(block) if utterance and utterance.ended)
+        yield from self.flush()
+
+    def drop_evidence(self) -> None:
+        """Nothing heard so far will be part of any utterance. The noise model is kept."""
+        self._start_frame = None
+        self._free_frame = -(-self._samples.end // HOP_SAMPLES)
+
+    def _step(self) -> Utterance | None:
+        first = self._bands.end
+        samples = self._samples.span(first * HOP_SAMPLES, self._samples.end)
+        utterance = None
+        if len(samples) >= self._span_samples:
+            self._hear(samples, first)
+            utterance = self._segment(first)
+            self._follow_noise()
+        step = SPEECH_STEP_FRAMES if self.in_speech else IDLE_STEP_FRAMES if self._tracker.rule else FIRST_STEP_FRAMES
+        self._due_sample = self._samples.end + step * HOP_SAMPLES
+        return utterance
+
+    def _hear(self, samples: Floats, first: int) -> None:
+        if not np.abs(samples).max() < LOUDEST_SAMPLE:  # also true of NaN
+            samples[:] = 0
+            self.drop_evidence()
+        before = self._features.span(first - LAG_FRAMES, first) if first else None
+        if not self._tracker.rule:
+            bands, features = self._ear.measure(samples, before)
+            self._tracker.learn_from_pauses(features, bands)
+            margins: Floats = np.full((len(bands), 2), -1, np.float32)
+        if self._tracker.rule:
+            bands, features, margins = self._ear.hear(samples, before, self._tracker.rule)
+        self._bands.append(bands)
+        self._features.append(features)
+        self._margins.append(margins)
+
+    def _segment(self, first: int) -> Utterance | None:
+        """Speech is a burst of frames that, on average, beat every other model."""
+        now = self._margins.end
+        origin = max(first + 1 - BURST_FRAMES, self._free_frame)
+        if now - origin >= BURST_FRAMES:
+            margins = self._margins.span(origin, now)[:, 1]
+            (bursts,) = (np.correlate(margins, _BURST) > (SUSTAIN_MARGIN if self.in_speech else ONSET_MARGIN)).nonzero()
+            if len(bursts):
+                if self._start_frame is None:
+                    self._start_frame = max(origin + int(bursts[0]) - PAD_FRAMES, self._free_frame)
+                self._speech_end_frame = origin + int(bursts[-1]) + BURST_FRAMES
+        if self._start_frame is None:
+            return None
+        if now - self._speech_end_frame >= PAUSE_FRAMES or now - self._start_frame >= LONGEST_FRAMES:
+            return self._finish(self._start_frame)
+        return self._utterance(self._start_frame, now, ended=False)
+
+    def _finish(self, start: int) -> Utterance:
+        self._start_frame = None
+        self._free_frame = self._speech_end_frame
+        return Utterance.joined([self._utterance(start, self._speech_end_frame, ended=True)])
+
+    def _utterance(self, start: int, stop: int, ended: bool) -> Utterance:
+        assert self.noise
+        samples = self._samples.span(start * HOP_SAMPLES, (stop - 1) * HOP_SAMPLES + self._span_samples)
+        bands, margins = self._bands.span(start, stop), self._margins.span(start, stop)
+        return Utterance(start / FRAMES_PER_S, self.heard_s, samples, bands, margins, self.noise, ended)
+
+    def _follow_noise(self) -> None:
+        now = self._bands.end
+        if now - self._learnt_frame < RELEARN_FRAMES:
+            return
+        if self._start_frame is None:
+            start, stop = max(self._free_frame, now - NOISE_FRAMES), now - NOISE_GUARD_FRAMES
+            if stop - start >= RELEARN_FRAMES:
+                self._tracker.learn(self._features.span(start, stop), self._bands.span(start, stop))
+                self._learnt_frame = now
+        elif now - self._start_frame >= RELEARN_FRAMES:
+            start = max(self._start_frame, now - PAUSE_SEARCH_FRAMES)
+            self._tracker.learn_from_pauses(self._features.span(start, now), self._bands.span(start, now))
+            self._learnt_frame = now
