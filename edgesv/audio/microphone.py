@@ -2,6 +2,7 @@
 
 import queue
 import time
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from edgesv.audio.devices import device_errors, find_device
 from edgesv.audio.files import Resampler
 from edgesv.errors import AudioError
-from edgesv.units import Floats
+from edgesv.units import RATE_HZ, Floats
 
 BACKLOG_S = 2.0
 STALL_S = 3.0
@@ -79,6 +80,17 @@ class Microphone:
             return None
         samples = np.frombuffer(data, np.float32)[self._channel - 1 :: self._channel]
         return Block(self._resample(samples), captured_s, after_gap or dropped)
+
+    def blocks(self) -> Iterator[Floats]:
+        while True:
+            if block := self.read(0.25):
+                yield block.samples
+
+    def record(self, seconds: float) -> Floats:
+        blocks, parts = self.blocks(), []
+        while sum(map(len, parts)) < seconds * RATE_HZ:
+            parts.append(next(blocks))
+        return np.concatenate(parts)
 
     def close(self) -> None:
         self._stream.close()

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -33,6 +34,10 @@ def warn(problem: object) -> None:
 
 def emit(record: Mapping[str, object]) -> None:
     click.echo(json.dumps(record, default=str, allow_nan=False))
+
+
+def local_time(unix_s: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(unix_s))
 
 
 def _columns(text: str) -> int:

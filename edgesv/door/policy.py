@@ -22,7 +22,6 @@ from edgesv.verify.decision import Decision
 CHALLENGE_DIGITS = 4
 PROMPT_S, SPEAK_S, APPROVAL_S = 20, 9, 30
 PRESENCE_S = 5 * 60
-NEAR_MISS = 0.1  # a refusal names the nearest person only if it came this close
 
 
 @dataclass
@@ -183,14 +182,9 @@ class Policy:
         entry = Entry(event, reason, attempt and attempt.claim, attempt=attempt and attempt.id)
         if not decision:
             return entry
-        near = (
-            decision.score is not None
-            and decision.threshold is not None
-            and decision.score > decision.threshold - NEAR_MISS
-        )
         return replace(
             entry,
-            person=decision.speaker or entry.person or (decision.nearest if near else None),
+            person=decision.speaker or entry.person or (decision.nearest if decision.close else None),
             outcome=decision.outcome,
             score=decision.score,
             threshold=decision.threshold,

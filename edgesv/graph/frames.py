@@ -69,7 +69,9 @@ def hear(background: Background, samples: Value, before: Value, noise: NoiseInpu
     lagged = lagged.op("Slice", now.op("Shape", end=1).op("Neg"), graph.ints(2**31), graph.ints(0))
     features = graph.concat([static, now - lagged], axis=1)
     relative = features - noise.centre
-    speech, other = ((moments(relative) @ gmm.matrix.T).reduce("Max", 1) for gmm in (detector.speech, detector.other))
+    speech, other = (
+        (moments(relative) @ matrix.T).reduce("Max", 1) for matrix in (detector.speech.matrix, detector.other_matrix)
+    )
     loudest_noise = noise.logits(relative).reduce("Max", 1)
     margins = graph.concat([speech - loudest_noise, speech - loudest_noise.op("Max", other)], axis=1)
     audible = now[:, :1].op("Min", lagged[:, :1]).above(SILENT_LEVEL)

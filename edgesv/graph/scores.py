@@ -65,9 +65,9 @@ def _vector_scores(scorer: vectors.VectorScorer, vector: Value, bands: Value, no
     excess = (bands.reduce("Mean", 0) / noise.power - 1).op("Max", 1e-9)
     snr_db = (excess.op("Log") * (10 / np.log(10))).op("Clip", *SNR_RANGE_DB).reduce("Mean", 1)
     quiet = ((snr_db - vectors.NOISY_DB) / (vectors.QUIET_DB - vectors.NOISY_DB)).op("Clip", 0, 1)
-    nearest = (vector @ scorer.cohort.T).op("TopK", graph.ints(vectors.neighbour_count(scorer.cohort)), outputs=2)
+    nearest = (vector @ scorer.cohort.vectors.T).op("TopK", graph.ints(scorer.cohort.neighbours), outputs=2)
     gaps = nearest - (mean := nearest.reduce("Mean", 1))
-    crowding = mean + (gaps * gaps).reduce("Mean", 1).op("Sqrt") * vectors.NEIGHBOUR_SPREADS
+    crowding = mean + (gaps * gaps).reduce("Mean", 1).op("Sqrt") * scorer.cohort.spreads
     in_quiet, in_noise = (vector @ scorer.prints[:, at].T - scorer.crowding[:, at] / 2 for at in (0, 1))
     return in_noise + (in_quiet - in_noise) * quiet - crowding / 2
 

@@ -27,9 +27,7 @@ def _plain_files(home: Home) -> list[Path]:
 
 def write_backup(home: Home, path: Path) -> None:
     """Consistent while the daemon runs."""
-    home.require()
-    if path.resolve().parent == home.path.resolve():
-        raise StorageError(f"{path}: keep a backup outside the home that it is of")
+    home.refuse_as_output(path)
     with (
         replacing(path) as scratch,
         tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as copies,

@@ -17,7 +17,7 @@ from edgesv.models.ear import Ear
 from edgesv.models.embedding import EmbeddingModel, same_model
 from edgesv.models.scorer import Scorer
 from edgesv.models.utterance import Utterance
-from edgesv.models.vectors import VectorScorer
+from edgesv.models.vectors import VectorScorer, confirm_cohort
 from edgesv.models.words import WordMatcher
 from edgesv.units import Floats
 from edgesv.verify.answer_examiner import AnswerExaminer
@@ -97,7 +97,7 @@ class Bundle:
         if self.site.confirm:
             assert self.confirm_model
             people = [voice.confirm for voice in self.voices.values()]
-            scorer = VectorScorer(self.confirm_model.embed, people, self.site.confirm.cohort)
+            scorer = VectorScorer(self.confirm_model.embed, people, confirm_cohort(self.site.confirm.cohort))
             judge = replace(judge, confirm=scorer, calibration=self.site.confirm.calibration)
         return replace(judge, calibration=self.site.calibration or judge.calibration)
 

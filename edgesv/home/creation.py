@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgesv.errors import ModelError, StorageError
-from edgesv.home.bundle import checked_background
+from edgesv.home.bundle import Bundle, checked_background
 from edgesv.home.config import Config
 from edgesv.home.download import confirm_model_file
 from edgesv.home.files import storage_errors, write_private
@@ -53,19 +53,18 @@ def refuse_existing(home: Home) -> None:
         raise StorageError(f"{home.path}: already a home; choose another --home")
 
 
-def write_home(
-    home: Home, profile: Profile, background: bytes, site: Site, confirm: Path | None, percent: float
-) -> None:
+def write_home(home: Home, background: bytes, bundle: Bundle) -> None:
     """The configuration comes last, so an interrupted home is no home and can be made again."""
     with storage_errors(home.path):
         home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.path.chmod(0o700)
     write_private(home.background_file, background)
-    write_private(home.profile_file, profile.to_yaml())
-    if confirm:
-        write_private(home.confirm_file, read_model_file(confirm))
-    write_private(home.site_file, site.to_bytes())
-    write_private(home.config_file, with_false_accept_percent((DATA / "config.yaml").read_bytes(), percent))
+    write_private(home.profile_file, bundle.profile.to_yaml())
+    if bundle.confirm_model:
+        write_private(home.confirm_file, read_model_file(bundle.confirm_model.path))
+    write_private(home.site_file, bundle.site.to_bytes())
+    template = (DATA / "config.yaml").read_bytes()
+    write_private(home.config_file, with_false_accept_percent(template, 100 * bundle.false_accept_rate))
 
 
 def choose_models(
@@ -73,15 +72,16 @@ def choose_models(
     confirm_model: str | Path | None,
     background_file: Path | None,
     find_confirm_model: Callable[[str], Path] = confirm_model_file,
-) -> tuple[bytes, Background, Site, EmbeddingModel | None]:
+) -> tuple[bytes, Bundle]:
+    """A bundle with nobody in it, and the bytes of its background model."""
     source = background_file or shipped_background(profile)
     data = read_model_file(source)
     site = Site(identity_of(data))
     background = checked_background(data, profile, site, source)
-    if not (wanted := confirm_model or profile.confirm_model):
-        return data, background, site, None
-    model = EmbeddingModel(find_confirm_model(str(wanted)))
-    return data, background, Site(site.background_id, _fit_for(model, background)), model
+    wanted = confirm_model or profile.confirm_model
+    model = EmbeddingModel(find_confirm_model(str(wanted))) if wanted else None
+    site = Site(site.background_id, model and _fit_for(model, background))
+    return data, Bundle(profile, background, site, model, Config().false_accept_percent / 100)
 
 
 def create_home(
@@ -94,6 +94,5 @@ def create_home(
     """A home keeps its own copy of every model, so an upgrade never spoils a voiceprint."""
     home, settings = Home(path), load_profile(profile)
     refuse_existing(home)
-    data, _, site, model = choose_models(settings, confirm_model, background, find_confirm_model)
-    write_home(home, settings, data, site, model.path if model else None, Config().false_accept_percent)
+    write_home(home, *choose_models(settings, confirm_model, background, find_confirm_model))
     return home

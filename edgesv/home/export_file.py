@@ -88,10 +88,8 @@ def create_home_from_export(
 ) -> None:
     refuse_existing(home)
     contents = _read(path, confirm_model, find_confirm_model)
-    header, bundle = contents.header, contents.bundle
-    confirm = bundle.confirm_model.path if bundle.confirm_model else None
-    write_home(home, header.profile, contents.background, bundle.site, confirm, header.false_accept_percent)
+    write_home(home, contents.background, contents.bundle)
     with home.people() as people:
-        for person in header.people:
+        for person in contents.header.people:
             own = [model for name, model in contents.models if name == person.name]
             people.create(person.name, own, person.consent_date, person.access)

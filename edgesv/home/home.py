@@ -44,6 +44,10 @@ class Home:
             raise StorageError(f"{self.path}: not an edgesv home; make one with `edgesv init`")
         return self
 
+    def refuse_as_output(self, path: Path) -> None:
+        if path.resolve().parent == self.require().path.resolve():
+            raise StorageError(f"{path}: choose a place outside the home, whose own files must not be overwritten")
+
     def config(self) -> Config:
         return load_config(self.require().config_file)
 

@@ -58,10 +58,18 @@ def loop_cost(lattice: Lattice, costs: Floats, pause_costs: Floats, word_cost: f
     return between
 
 
-def spotting_costs(lattice: Lattice, costs: Floats) -> Floats:
-    """For each template, the best path through it over any stretch of the frames."""
-    totals, best = lattice.start(), np.full(len(lattice.last), UNREACHABLE)
-    for row in lattice.spread(costs):
-        lattice.advance(totals, 0, row)
-        np.minimum(best, totals[lattice.last], out=best)
-    return best
+def spotting_costs(costs: Sequence[Floats], warp_cost: float) -> Floats:
+    """For each template's costs (its rows × the frames), the mean cost of its best path through any stretch.
+
+    Here the roles are swapped: each template row is used exactly once, so paths of any length compare fairly.
+    """
+    lengths = np.array([len(rows) for rows in costs])
+    steps = np.zeros((lengths.max(), len(costs), costs[0].shape[1]), np.float32)
+    for at, rows in enumerate(costs):
+        steps[: len(rows), at] = rows
+    totals = np.full((len(steps) + 1, len(costs), GAP_STATES + steps.shape[2]), UNREACHABLE)
+    totals[0] = 0
+    for before, after, step in zip(totals, totals[1:], steps, strict=False):
+        warped = np.minimum(before[:, 2:], before[:, :-2]) + warp_cost
+        np.add(np.minimum(warped, before[:, 1:-1]), step, out=after[:, 2:])
+    return np.asarray(totals[lengths, np.arange(len(costs))].min(axis=1) / lengths)

@@ -18,12 +18,12 @@ class Calibration(Struct, frozen=True):
     scores: list[float]
 
     @classmethod
-    def fit(cls, stranger_scores: Floats, rarest_rate: float, margin: float = 0) -> "Calibration":
-        """`margin` raises the rare scores, for a door that is harder than the trials were."""
-        rates = [rate for rate in (0.5, 0.1) if rate > 10 * rarest_rate] + [10 * rarest_rate, rarest_rate]
-        scores = np.quantile(stranger_scores, 1 - np.array(rates), method="higher").astype(float)
-        scores[-2:] += margin
-        return cls(rates, np.maximum.accumulate(scores).tolist())
+    def fit(cls, stranger_scores: Floats, rarest_rate: float) -> "Calibration":
+        rates = [rate for rate in (0.5, 0.1) if rate > 11 * rarest_rate] + [10 * rarest_rate, rarest_rate]
+        return cls(rates, np.quantile(stranger_scores, 1 - np.array(rates), method="higher").tolist())
+
+    def shifted(self, by: float) -> "Calibration":
+        return Calibration(self.rates, [score + by for score in self.scores])
 
     def score_at(self, rate: float) -> float:
         if rate >= self.rates[-1]:

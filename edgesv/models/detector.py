@@ -11,6 +11,7 @@ from edgesv.models.noise import NoiseModel
 from edgesv.units import Floats
 
 MARGIN_LIMIT = 6.0  # no single frame may outvote its neighbours
+OTHER_HANDICAP = 2.0
 SILENCE_MARGIN = -MARGIN_LIMIT - 1
 
 
@@ -28,11 +29,18 @@ class SpeechDetector:
     def noise_variance_floor(self) -> Floats:
         return np.asarray(self.other.variances.min(axis=0))
 
+    @cached_property
+    def other_matrix(self) -> Floats:
+        """A sound that the noise model has not learnt is rare, so it starts with a handicap."""
+        matrix = self.other.matrix.copy()
+        matrix[:, -1] -= OTHER_HANDICAP
+        return matrix
+
     def learn_noise(self, features: Floats, bands: Floats) -> NoiseModel:
         return NoiseModel.fit(features, bands, self.noise_variance_floor)
 
     def compile(self, noise: NoiseModel) -> "MaxRule":
-        matrices = [self.speech.matrix, noise.gmm.matrix, self.other.matrix]
+        matrices = [self.speech.matrix, noise.gmm.matrix, self.other_matrix]
         return MaxRule(noise, np.concatenate(matrices), len(matrices[0]), len(matrices[0]) + len(matrices[1]))
 
 

@@ -11,7 +11,7 @@ from edgesv.models.noise import NoiseModel
 from edgesv.models.scorer import Sittings
 from edgesv.models.utterance import Utterance
 from edgesv.settings import MixtureSettings
-from edgesv.units import Arrays, Floats
+from edgesv.units import Arrays, Flags, Floats
 
 FEWEST_FRAMES = 20  # a person with fewer counted frames gets NO_MATCH, not the mean of a lucky few
 NO_MATCH = -100.0
@@ -70,16 +70,18 @@ class LikelihoodScorer:
         for rows, matrix in zip(self.matrix, matrices, strict=True):
             rows[: len(matrix)] = matrix
 
-    def densities(self, utterance: Utterance) -> tuple[Floats, Floats, Floats]:
-        """Each frame's log density under the UBM, each person and the noise."""
-        expanded = moments(self.model.features.of(utterance.bands))
+    def frame_ratios(self, utterance: Utterance) -> tuple[Floats, Flags]:
+        """Person × frame: log p(x | person) − log p(x | UBM), and whether the person's model beats the noise's."""
+        expanded = moments(self.model.features.of(utterance.bands[utterance.audible]))
         chunks = (self.matrix[at : at + CHUNK_PEOPLE] for at in range(0, len(self.matrix), CHUNK_PEOPLE))
         totals = np.concatenate([soften(chunk @ expanded.T)[1] for chunk in chunks]) / self.model.ubm.power
-        return totals[0], totals[1:], self.model.noise_gmm(utterance.noise).explain(expanded)[1]
+        return totals[1:] - totals[0], totals[1:] > self.model.noise_gmm(utterance.noise).explain(expanded)[1]
 
     def scores(self, utterance: Utterance) -> Floats:
-        ubm, people, noise = self.densities(utterance)
-        counts = (people > noise if self.model.settings.max_rule else np.ones_like(people, bool)) & utterance.audible
-        frames = counts.sum(axis=1)
-        means = ((people - ubm) * counts).sum(axis=1) / np.maximum(frames, 1)
-        return np.where(frames >= FEWEST_FRAMES, means, NO_MATCH)
+        ratios, beats_noise = self.frame_ratios(utterance)
+        return mean_ratios(ratios, beats_noise | (not self.model.settings.max_rule))
+
+
+def mean_ratios(ratios: Floats, counts: Flags) -> Floats:
+    frames = counts.sum(axis=1)
+    return np.where(frames >= FEWEST_FRAMES, (ratios * counts).sum(axis=1) / np.maximum(frames, 1), NO_MATCH)

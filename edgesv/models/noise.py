@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgesv.features.listening import DB_PER_NAT
 from edgesv.models.gmm import AlphaGmm, moments
 from edgesv.units import Arrays, Floats
 
@@ -27,6 +28,11 @@ class NoiseModel:
         by_level = moments(features[features[:, 0].argsort()] - centre)
         sums = np.add.reduceat(by_level, np.arange(COMPONENTS) * count // COMPONENTS)
         return cls(centre, AlphaGmm.from_statistics(sums, variance_floor, alpha=-1), evenly @ bands)
+
+    @property
+    def swing_db(self) -> float:
+        """How far its loudest quarter lies above its quietest: about 2 for rain, and 7 for babble."""
+        return float(self.gmm.means[-1, 0] - self.gmm.means[0, 0]) * DB_PER_NAT
 
     def to_arrays(self) -> Arrays:
         return {"centre": self.centre, "power": self.power, **self.gmm.to_arrays()}

@@ -10,7 +10,7 @@ from edgesv.features.voice import VoiceFeatures
 from edgesv.models.gmm import AlphaGmm, moments
 from edgesv.models.scorer import Sittings
 from edgesv.models.utterance import Utterance
-from edgesv.models.vectors import VectorScorer, unit
+from edgesv.models.vectors import VectorScorer, mixture_cohort, unit
 from edgesv.units import Arrays, Floats
 
 RELEVANCE_FRAMES = 4.0
@@ -51,7 +51,7 @@ class SupervectorModel:
         return self.cleaned(self.adapter.shifts(utterance))
 
     def scorer(self, people: Sequence[Sittings]) -> VectorScorer:
-        return VectorScorer(self.embed, people, self.cohort)
+        return VectorScorer(self.embed, people, mixture_cohort(self.cohort))
 
     def to_arrays(self) -> Arrays:
         return {**self.adapter.ubm.to_arrays(), "mean": self.mean, "nuisance": self.nuisance, "cohort": self.cohort}

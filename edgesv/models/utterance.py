@@ -10,6 +10,7 @@ from edgesv.models.detector import SILENCE_MARGIN
 from edgesv.models.noise import NoiseModel
 from edgesv.units import FRAMES_PER_S, Flags, Floats
 
+CLEAR_ALLOWANCE_DB = 2.0
 SNR_RANGE_DB = (-10.0, 40.0)
 
 
@@ -49,6 +50,11 @@ class Utterance:
         """The mean of the bands' SNRs, so rumble below the voice weighs little."""
         excess = np.maximum(self.bands.mean(axis=0) / self.noise.power - 1, 1e-9)
         return float(np.clip(10 * np.log10(excess), *SNR_RANGE_DB).mean())
+
+    @property
+    def is_clear(self) -> bool:
+        """It stands further above the noise than the noise itself swings."""
+        return self.snr_db >= self.noise.swing_db - CLEAR_ALLOWANCE_DB
 
     @classmethod
     def joined(cls, parts: Sequence["Utterance"]) -> "Utterance":

@@ -1,6 +1,7 @@
 """Compare voice vectors by cosine, allowing for noise and for how common a voice is."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,36 +10,50 @@ from edgesv.models.utterance import Utterance
 from edgesv.units import Floats
 
 NOISY_DB, QUIET_DB = 0.0, 20.0
-NEIGHBOUR_SHARE = 0.15
-NEIGHBOUR_SPREADS = 3.0
 
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True) + 1e-20))
 
 
-def neighbour_count(cohort: Floats) -> int:
-    return max(2, round(NEIGHBOUR_SHARE * len(cohort)))
+@dataclass(frozen=True)
+class Cohort:
+    """Other people's voices. The `share` of them nearest to a vector says how common a voice it is."""
+
+    vectors: Floats
+    share: float
+    spreads: float
+
+    @property
+    def neighbours(self) -> int:
+        return max(2, round(self.share * len(self.vectors)))
+
+    def crowding(self, voices: Floats) -> Floats:
+        """The cosine that the most similar of strangers reach against each voice.
+
+        Voices that a model knows poorly, such as children's, all look alike to it, and would pass for each other.
+        """
+        if not len(self.vectors):
+            return np.zeros(voices.shape[:-1], np.float32)
+        nearest = np.sort(voices @ self.vectors.T)[..., -self.neighbours :]
+        return np.asarray(nearest.mean(axis=-1) + self.spreads * nearest.std(axis=-1))
 
 
-def crowding(vectors: Floats, cohort: Floats) -> Floats:
-    """The cosine that the most similar of strangers reach against each vector.
+def mixture_cohort(vectors: Floats) -> Cohort:
+    return Cohort(vectors, share=0.15, spreads=3)
 
-    Voices that a model knows poorly, such as children's, all look alike to it. Without this they pass for each other.
-    """
-    if not len(cohort):
-        return np.zeros(vectors.shape[:-1], np.float32)
-    nearest = np.sort(vectors @ cohort.T)[..., -neighbour_count(cohort) :]
-    return np.asarray(nearest.mean(axis=-1) + NEIGHBOUR_SPREADS * nearest.std(axis=-1))
+
+def confirm_cohort(vectors: Floats) -> Cohort:
+    return Cohort(vectors, share=0.05, spreads=2)
 
 
 class VectorScorer:
     """A voiceprint is two vectors, the voice in quiet and in noise. An utterance's SNR sets their shares."""
 
-    def __init__(self, embed: Callable[[Utterance], Floats], people: Sequence[Sittings], cohort: Floats) -> None:
+    def __init__(self, embed: Callable[[Utterance], Floats], people: Sequence[Sittings], cohort: Cohort) -> None:
         self.embed, self.cohort = embed, cohort
         self.prints = unit(np.array([np.sum(sittings, axis=0, dtype=np.float32) for sittings in people]))
-        self.crowding = crowding(self.prints.reshape(-1, self.prints.shape[-1]), cohort).reshape(-1, 2)
+        self.crowding = cohort.crowding(self.prints.reshape(-1, self.prints.shape[-1])).reshape(-1, 2)
 
     def compare(self, utterance: Utterance) -> tuple[Floats, Floats]:
         """Each person's cosine, and the crowding of the two voices."""
@@ -46,7 +61,7 @@ class VectorScorer:
         quiet = min(max((utterance.snr_db - NOISY_DB) / (QUIET_DB - NOISY_DB), 0), 1)
         shares = np.array([quiet, 1 - quiet], np.float32)
         cosines = (self.prints.reshape(-1, len(vector)) @ vector).reshape(-1, 2)
-        return cosines @ shares, (self.crowding @ shares + crowding(vector, self.cohort)) / 2
+        return cosines @ shares, (self.crowding @ shares + self.cohort.crowding(vector)) / 2
 
     def scores(self, utterance: Utterance) -> Floats:
         cosines, crowded = self.compare(utterance)

@@ -5,7 +5,6 @@ to it before each comparison, so that both sides are masked alike.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,18 +18,10 @@ from edgesv.units import Floats
 BANDS, CEPSTRA = 20, 12
 FRAMES_PER_ROW = 2
 FLOOR_SHARE = 1e-3
-LEVEL_WEIGHT, DELTA_WEIGHT = 0.5, 1.0
-LIFTER = 0.4
+LEVEL_WEIGHT = 0.5
+LIFTER = 0.7
 TRIM_SHARE = 3e-3
 WARP_COST, WORD_COST = 0.1, 1.0
-JUNK_COST = 1.0
-
-
-class DigitFit(NamedTuple):
-    """Both are in units of a typical mismatch between two frames."""
-
-    shortfall: float  # how much worse the expected digits fit than the best string of any digits
-    distance: float  # how far the frames are from the takes, on average
 
 
 class WordMatcher:
@@ -62,7 +53,7 @@ class WordMatcher:
     def _features(self, rows: Floats) -> Floats:
         cepstra = np.log(rows + FLOOR_SHARE) @ self._cosines
         back, _, ahead = shifts(cepstra, 1)
-        return np.concatenate([cepstra, DELTA_WEIGHT * (ahead - back)], axis=1)
+        return np.concatenate([cepstra, ahead - back], axis=1)
 
     def _costs(self, utterance: Utterance, takes: Sequence[Floats]) -> tuple[Floats, Floats]:
         """Distances from each row to every row of the takes, and to a pause."""
@@ -74,10 +65,13 @@ class WordMatcher:
         distances = np.sqrt(np.maximum(squares, 0))
         return distances[:, :-2], distances[:, -1]
 
-    def fit_digits(self, utterance: Utterance, takes: Sequence[tuple[int, Floats]], digits: Sequence[int]) -> DigitFit:
+    def digit_shortfall(
+        self, utterance: Utterance, takes: Sequence[tuple[int, Floats]], digits: Sequence[int]
+    ) -> float:
+        """How much worse `digits` fit than the best string of any digits, in typical mismatches of one row."""
         costs, pause_costs = self._costs(utterance, [take for _, take in takes])
-        typical = costs.mean(axis=1, keepdims=True)
-        costs, pause_costs = costs / typical.mean(), pause_costs / typical.mean()
+        typical = costs.mean()
+        costs, pause_costs = costs / typical, pause_costs / typical
         lengths = [len(take) for _, take in takes]
         columns = np.split(np.arange(sum(lengths)), np.cumsum(lengths)[:-1])
         chain = [(slot, at) for slot, digit in enumerate(digits) for at, (said, _) in enumerate(takes) if said == digit]
@@ -88,14 +82,10 @@ class WordMatcher:
             np.array([slot for slot, _ in chain]),
             WORD_COST,
         )
-        best = loop_cost(Lattice(lengths, WARP_COST), costs, pause_costs, WORD_COST)
-        return DigitFit(expected - best, (expected - costs.min(axis=1).sum()) / len(costs))
+        return expected - loop_cost(Lattice(lengths, WARP_COST), costs, pause_costs, WORD_COST)
 
     def phrase_distances(self, utterance: Utterance, takes: Sequence[Floats]) -> Floats:
         """For each take, the distance of the closest stretch of the utterance: 1 is as far as chance."""
         costs, _ = self._costs(utterance, takes)
-        lengths = np.array([len(take) for take in takes])
-        typical = np.add.reduceat(costs, np.cumsum(lengths) - lengths, axis=1) / lengths
-        relative = costs / np.repeat(typical + 1e-6, lengths, axis=1)
-        # Measured from chance, a path gains nothing by being short.
-        return np.asarray(1 + spotting_costs(Lattice(lengths.tolist(), WARP_COST), relative - 1) / lengths)
+        by_take = np.split(costs.T, np.cumsum([len(take) for take in takes])[:-1])
+        return spotting_costs([rows / (rows.mean(axis=0) + 1e-6) for rows in by_take], WARP_COST)

@@ -14,7 +14,7 @@ from edgesv.models.embedding import EmbeddingModel
 from edgesv.models.scorer import Scorer
 from edgesv.models.supervector import SupervectorModel
 from edgesv.models.utterance import Utterance
-from edgesv.models.vectors import VectorScorer, unit
+from edgesv.models.vectors import Cohort, VectorScorer, confirm_cohort, mixture_cohort, unit
 from edgesv.train.copies import Copier
 from edgesv.train.detector import train_detector
 from edgesv.train.mixtures import COHORT_SPEAKERS, train_mixture, varied_copies
@@ -39,21 +39,21 @@ class Trainer:
     mixture: Mixture
     confirm: EmbeddingModel | None
 
-    def confirm_cohort(self, model: EmbeddingModel) -> Floats:
+    def confirm_voices(self, model: EmbeddingModel) -> Floats:
         def voice(pieces: list[Floats], rng: np.random.Generator) -> Floats:
             copies = varied_copies(self.copier, pieces[:COHORT_PIECES], self.speakers.babble_voices, rng)
             return unit(np.mean([model.embed(copy) for copy in copies], axis=0))
 
         return np.array(list(self.speakers.map(voice, "Embedding the cohort", COHORT_SPEAKERS)))
 
-    def stranger_scores(self, confirm_cohort: Floats | None) -> dict[str, Floats]:
+    def stranger_scores(self, voices: Floats | None) -> dict[str, Floats]:
         """By stage. At each simulated door everyone enrols and tries through one room and microphone."""
         names = self.speakers.sample(DOOR_SPEAKERS * MOST_DOORS, "doors")
         doors = max(2, len(names) // DOOR_SPEAKERS)
-        found = [self._door(door, names[door::doors], confirm_cohort) for door in range(doors)]
+        found = [self._door(door, names[door::doors], voices) for door in range(doors)]
         return {stage: np.concatenate([scores[stage] for scores in found]) for stage in found[0]}
 
-    def _door(self, door: int, names: list[str], confirm_cohort: Floats | None) -> dict[str, Floats]:
+    def _door(self, door: int, names: list[str], voices: Floats | None) -> dict[str, Floats]:
         door_rng = seeded(self.speakers.seed, "door", door)
         taps, gains = random_room(door_rng), random_equaliser(2, door_rng)
 
@@ -65,9 +65,9 @@ class Trainer:
 
         prints = list(self.speakers.map_named(enrol, f"Enrolling at door {door + 1}", names))
         scorers = {"mixture": self._mixture_scorer([[found["mixture"]] for found in prints])}
-        if self.confirm and confirm_cohort is not None:
+        if self.confirm and voices is not None:
             people = [[found["confirm"]] for found in prints]
-            scorers["confirm"] = _without_themselves(self.confirm.embed, people, confirm_cohort)
+            scorers["confirm"] = _without_themselves(self.confirm.embed, people, confirm_cohort(voices))
 
         def attempt(name: str, pieces: list[Floats], rng: np.random.Generator) -> dict[str, list[float]]:
             said = (placed(pieces) * len(TRY_SNRS_DB))[: len(TRY_SNRS_DB)]
@@ -82,14 +82,14 @@ class Trainer:
 
     def _mixture_scorer(self, people: list[list[Floats]]) -> Scorer:
         if isinstance(self.mixture, SupervectorModel):
-            return _without_themselves(self.mixture.embed, people, self.mixture.cohort)
+            return _without_themselves(self.mixture.embed, people, mixture_cohort(self.mixture.cohort))
         return self.mixture.scorer(people)
 
 
-def _without_themselves(embed: Callable[[Utterance], Floats], people: list[list[Floats]], cohort: Floats) -> Scorer:
+def _without_themselves(embed: Callable[[Utterance], Floats], people: list[list[Floats]], cohort: Cohort) -> Scorer:
     """Real visitors are not in the cohort, so each person's own entry, the nearest, is left out."""
-    own = (np.array([sittings[0][1] for sittings in people], np.float32) @ cohort.T).argmax(axis=1)
-    return VectorScorer(embed, people, np.delete(cohort, own, axis=0))
+    own = (np.array([sittings[0][1] for sittings in people], np.float32) @ cohort.vectors.T).argmax(axis=1)
+    return VectorScorer(embed, people, replace(cohort, vectors=np.delete(cohort.vectors, own, axis=0)))
 
 
 def train_background(
@@ -97,20 +97,17 @@ def train_background(
     profile: Profile,
     confirm: EmbeddingModel | None = None,
     seed: int = 0,
-    margin: float = 0,
-    confirm_margin: float = 0,
     progress: Progress = no_progress,
 ) -> Background:
-    """The margins raise the thresholds, for doors that are harder than the simulated ones."""
     speakers, ear = Speakers(folder, seed, progress), Ear(profile.features)
     copier = Copier(ear, train_detector(ear, speakers))
     trainer = Trainer(speakers, copier, train_mixture(copier, profile.mixture, speakers), confirm)
-    cohort = trainer.confirm_cohort(confirm) if confirm else None
+    cohort = trainer.confirm_voices(confirm) if confirm else None
     scores = trainer.stranger_scores(cohort)
     rarest_rate = min(max(RAREST_RATE, FEWEST_RARE_SCORES / len(scores["mixture"])), 0.05)
-    calibration = Calibration.fit(scores["mixture"], rarest_rate, margin)
+    calibration = Calibration.fit(scores["mixture"], rarest_rate)
     background = Background(profile.features, profile.mixture, ear, copier.detector, trainer.mixture, calibration)
     if not confirm or cohort is None:
         return background
-    fit = ConfirmFit(confirm.fingerprint, cohort, Calibration.fit(scores["confirm"], rarest_rate, confirm_margin))
+    fit = ConfirmFit(confirm.fingerprint, cohort, Calibration.fit(scores["confirm"], rarest_rate))
     return replace(background, confirm=fit)

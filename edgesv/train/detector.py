@@ -8,8 +8,8 @@ from edgesv.models.detector import SpeechDetector
 from edgesv.models.ear import Ear
 from edgesv.models.em import fit_gmm
 from edgesv.train.noises import random_noise
-from edgesv.train.scenes import LEAD_FRAMES, LEAD_SAMPLES, at_speed, random_channel, scaled_noise
 from edgesv.train.sampling import Reservoir, seeded
+from edgesv.train.scenes import LEAD_FRAMES, LEAD_SAMPLES, at_speed, random_channel, scaled_noise
 from edgesv.train.speakers import Speakers
 from edgesv.units import Floats
 

@@ -16,9 +16,9 @@ from edgesv.home.people import Model, People, clean_name
 from edgesv.home.voices import stored
 from edgesv.models.supervector import SupervectorModel
 from edgesv.models.utterance import Utterance
-from edgesv.models.vectors import crowding, unit
-from edgesv.train.copies import Copier, pieces_of
-from edgesv.train.speech import find_speech, spoken_s, usable_speech
+from edgesv.models.vectors import confirm_cohort, mixture_cohort, unit
+from edgesv.train.copies import Copier
+from edgesv.train.speech import find_speech, speech_pieces, spoken_s, usable_speech
 from edgesv.train.voiceprints import make_voiceprint
 from edgesv.units import Floats
 from edgesv.verify.judge import enough_speech
@@ -47,15 +47,11 @@ class Sitting:
 
 def _sounds_like_two_people(bundle: Bundle, utterances: Sequence[Utterance]) -> bool:
     """Split the utterances where they differ most, and see whether the halves match no better than strangers do."""
-    mixture = bundle.background.mixture
-    if bundle.confirm_model and bundle.site.confirm and bundle.site.confirm.calibration:
-        embed, cohort, calibration = (
-            bundle.confirm_model.embed,
-            bundle.site.confirm.cohort,
-            bundle.site.confirm.calibration,
-        )
+    mixture, fit = bundle.background.mixture, bundle.site.confirm
+    if bundle.confirm_model and fit and fit.calibration:
+        embed, cohort, calibration = bundle.confirm_model.embed, confirm_cohort(fit.cohort), fit.calibration
     elif isinstance(mixture, SupervectorModel):
-        embed, cohort, calibration = mixture.embed, mixture.cohort, bundle.background.calibration
+        embed, cohort, calibration = mixture.embed, mixture_cohort(mixture.cohort), bundle.background.calibration
     else:
         return False
     vectors = np.array([embed(utterance) for utterance in utterances if utterance.speech_s >= TELLING_SPEECH_S])
@@ -64,7 +60,7 @@ def _sounds_like_two_people(bundle: Bundle, utterances: Sequence[Utterance]) -> 
     centred = vectors - vectors.mean(axis=0)
     side = np.linalg.eigh(centred @ centred.T)[1][:, -1] > 0
     halves = unit(np.array([vectors[side].sum(axis=0), vectors[~side].sum(axis=0)]))
-    excess = halves[0] @ halves[1] - crowding(halves, cohort).mean()
+    excess = halves[0] @ halves[1] - cohort.crowding(halves).mean()
     return bool(side.any() and not side.all() and excess < calibration.score_at(TWO_VOICES_RATE))
 
 
@@ -72,9 +68,8 @@ def prepare_sitting(bundle: Bundle, utterances: Sequence[Utterance]) -> Sitting:
     usable, warnings = usable_speech(utterances)
     if _sounds_like_two_people(bundle, usable):
         warnings.append("the recordings do not sound like one person; whoever else is in them may be let in")
-    pieces = pieces_of(np.concatenate([one.samples - one.samples.mean() for one in usable]))
     copier = Copier(bundle.background.ear, bundle.background.detector)
-    arrays = make_voiceprint(copier, bundle.background.mixture, bundle.confirm_model, pieces)
+    arrays = make_voiceprint(copier, bundle.background.mixture, bundle.confirm_model, speech_pieces(usable))
     sample = sorted(filter(enough_speech, usable), key=lambda one: -one.speech_s)[:SAMPLED_UTTERANCES]
     return Sitting(stored("voice", arrays, spoken_s(usable), bundle.site), warnings, sample)
 

@@ -48,10 +48,11 @@ def train_mixture(copier: Copier, settings: MixtureSettings, speakers: Speakers)
 def train_likelihood(copier: Copier, settings: MixtureSettings, speakers: Speakers) -> LikelihoodModel:
     features = CepstralFeatures(copier.ear.front_end, settings)
 
-    def frames_of(pieces: list[Floats], rng: np.random.Generator) -> list[list[Floats]]:
+    def frames_of(_: str, pieces: list[Floats], rng: np.random.Generator) -> list[list[Floats]]:
         return [coloured_frames(copier, features, settings, piece, rng) for piece in pieces]
 
-    frames = [sets for found in speakers.map(frames_of, "Training the UBM", PAPER_UBM_SPEAKERS) for sets in found]
+    names = speakers.most_talkative(PAPER_UBM_SPEAKERS)
+    frames = [sets for found in speakers.map_named(frames_of, "Training the UBM", names) for sets in found]
     by_colour = [np.concatenate(colour) for colour in zip(*frames, strict=True)]
     return LikelihoodModel(features, settings, fit_pooled(by_colour, settings, seeded(speakers.seed, "ubm")))
 

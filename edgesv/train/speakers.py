@@ -39,13 +39,17 @@ class Speakers:
         self.names = list(self._files)
         # Reading everything first finds a bad file in seconds, not at the end of the training.
         counts = list(self.map(lambda pieces, _: len(pieces), "Reading"))
-        self.names = [name for name, count in zip(self.names, counts, strict=True) if count]
+        self._pieces = {name: count for name, count in zip(self.names, counts, strict=True) if count}
+        self.names = list(self._pieces)
         if len(self.names) < FEWEST_SPEAKERS:
             raise AudioError(f"{folder}: has speech of {len(self.names)} speakers; training needs {FEWEST_SPEAKERS}")
         self.babble_voices = list(self.map(lambda pieces, _: pieces[0].copy(), "Making babble", BABBLE_VOICES))
 
     def sample(self, most: int | None, purpose: str) -> list[str]:
         return [self.names[index] for index in seeded(self.seed, purpose).permutation(len(self.names))[:most]]
+
+    def most_talkative(self, count: int) -> list[str]:
+        return sorted(self.sample(None, "talkative"), key=lambda name: -self._pieces[name])[:count]
 
     def map(
         self,

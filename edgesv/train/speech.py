@@ -7,6 +7,7 @@ import numpy as np
 from edgesv.errors import EnrolmentError
 from edgesv.home.bundle import Bundle
 from edgesv.models.utterance import Utterance
+from edgesv.train.copies import pieces_of
 from edgesv.units import FRAMES_PER_S, RATE_HZ, Floats
 from edgesv.verify.judge import STRAY_SPEECH_S
 
@@ -38,6 +39,10 @@ def find_speech(bundle: Bundle, recordings: Iterable[Floats]) -> list[Utterance]
         if sum(one.duration_s for one in found) > MOST_S:
             raise EnrolmentError(f"more than {MOST_S // 60} minutes of speech; a minute or two is plenty")
     return found
+
+
+def speech_pieces(utterances: Iterable[Utterance]) -> list[Floats]:
+    return pieces_of(np.concatenate([one.samples - one.samples.mean() for one in utterances]))
 
 
 def is_clipped(samples: Floats) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgesv.audio.files import audio_files_in
+from edgesv.audio.files import audio_files_in, read_audio
 from edgesv.errors import EnrolmentError
 from edgesv.home.bundle import Bundle
 from edgesv.home.people import Model
@@ -34,33 +34,40 @@ def digit_files(folder: Path) -> list[tuple[int, Path]]:
     return files
 
 
-def heard_take(bundle: Bundle, recording: Floats) -> Utterance:
+def heard_take(bundle: Bundle, recording: Floats) -> Utterance | None:
     """A recording with noise before the words goes through the listener. One cut close to them is taken whole."""
     found = list(bundle.fresh_listener().utterances([recording]))
     if found and found[0].start_s >= LEAD_S:
         most_s = max(one.speech_s for one in found)
         return Utterance.joined([one for one in found if one.speech_s >= most_s / 4])
     if len(recording) < DIGIT_S[0] * RATE_HZ or not np.ptp(recording):
-        raise EnrolmentError("silent or too short")
+        return None
     copier = Copier(bundle.background.ear, bundle.background.detector)
     whole = clean_copies(copier, [recording - recording.mean()], np.random.default_rng(0))[0]
     power = whole.bands.sum(axis=1)
-    if power.max() < STEADY_RANGE * power.min():
-        raise EnrolmentError("no speech found")
-    return whole
+    return whole if power.max() > STEADY_RANGE * power.min() else None
 
 
-def check_take(bundle: Bundle, take: Utterance, limits_s: tuple[float, float]) -> Utterance:
+def take_problem(bundle: Bundle, take: Utterance, limits_s: tuple[float, float]) -> str | None:
     length_s = len(bundle.word_matcher.take(take)) / ROWS_PER_S
     if not limits_s[0] <= length_s <= limits_s[1]:
-        raise EnrolmentError(f"{length_s:.1f} s of speech; a take needs {limits_s[0]} to {limits_s[1]} s")
-    if is_clipped(take.samples):
-        raise EnrolmentError("badly clipped; record at a lower gain")
+        return f"{length_s:.1f} s of speech, where a take needs {limits_s[0]} to {limits_s[1]} s"
+    return "badly clipped; record at a lower gain" if is_clipped(take.samples) else None
+
+
+def take_from_file(bundle: Bundle, path: Path, limits_s: tuple[float, float]) -> Utterance:
+    take = heard_take(bundle, read_audio(path))
+    if not take:
+        raise EnrolmentError(f"{path}: no speech found")
+    if problem := take_problem(bundle, take, limits_s):
+        raise EnrolmentError(f"{path}: {problem}")
     return take
 
 
 def disagreeing(bundle: Bundle, takes: Sequence[Utterance]) -> list[int]:
     """The takes that are like none of the others."""
+    if len(takes) < 2:
+        return []
     matcher = bundle.word_matcher
     templates = [matcher.take(take) for take in takes]
     distances = np.array([matcher.phrase_distances(take, templates) for take in takes])

@@ -13,7 +13,7 @@ from edgesv.models.utterance import Utterance
 from edgesv.settings import MixtureSettings
 from edgesv.train.copies import Copier
 from edgesv.train.noises import coloured_noise
-from edgesv.train.scenes import LEAD_SAMPLES, in_noise, random_channel, scaled_noise
+from edgesv.train.scenes import LEAD_SAMPLES, in_noise, random_channel
 from edgesv.units import Arrays, Floats
 
 CLEAN_SNR_DB = 45
@@ -34,8 +34,10 @@ def coloured_frames(
     copier: Copier, features: CepstralFeatures, settings: MixtureSettings, piece: Floats, rng: np.random.Generator
 ) -> list[Floats]:
     """The papers' training frames: one set for each colour of noise, or the clean set alone."""
-    noises = [scaled_noise(coloured_noise(beta, len(piece), rng), piece, COLOURED_SNR_DB) for beta in COLOURS_BETA]
-    waves = [piece + noise for noise in noises] if settings.coloured_noise else [piece]
+    # The SNR is over the whole band. Brown noise is then nearly all rumble, so one set stays close to clean speech.
+    level = float(piece.std()) * 10 ** (-COLOURED_SNR_DB / 20)
+    noises = (coloured_noise(beta, len(piece), rng) for beta in COLOURS_BETA)
+    waves = [piece + noise * (level / noise.std()) for noise in noises] if settings.coloured_noise else [piece]
     sets = [copier.ear.measure(wave)[0] for wave in (piece, *waves)]
     power = sets[0][:, : copier.ear.front_end.filters].sum(axis=1)
     spoken = power > 1e-4 * np.quantile(power, 0.9)

@@ -15,7 +15,7 @@ MOST_DIGITS = 10
 STRAY_SPEECH_S = 0.1
 GIVE_UP_PAUSE_S = 1.5  # after the pause that ended the last utterance
 LONGEST_S_PER_DIGIT = 2.0
-MOST_SHORTFALL, MOST_DISTANCE = 1.0, 0.3
+MOST_SHORTFALL = 1.8
 # With a passphrase, the answer must also pass alone at this much looser a rate, or a recording of the
 # passphrase would carry a stranger's live answer.
 ALONE_CHANCES = 0.2
@@ -67,8 +67,7 @@ class AnswerExaminer:
         refusal = replace(voice, outcome="reject", speaker=None)
         if name not in self._words:
             return replace(refusal, reason="no digits are taught for the nearest voice; run `edgesv-train words`")
-        fit = self._matcher.fit_digits(answer, self._words[name], self._digits)
-        if not (fit.shortfall <= MOST_SHORTFALL and fit.distance <= MOST_DISTANCE):
+        if not self._matcher.digit_shortfall(answer, self._words[name], self._digits) <= MOST_SHORTFALL:
             return replace(refusal, reason=WRONG_WORDS)
         if voice.outcome == "accept" and self._passphrase:
             # A stranger picks the claim by choosing a passphrase, so everyone enrolled counts as a chance.

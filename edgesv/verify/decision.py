@@ -6,8 +6,8 @@ from typing import Literal
 from edgesv.models.utterance import Utterance
 
 Outcome = Literal["accept", "reject", "too_short"]
-# A failure in worse conditions than these says little about who spoke, and does not count towards a lockout.
-FAIR_SPEECH_S, FAIR_SNR_DB = 0.8, 0.0
+# A failure on less speech than this says little about who spoke, and does not count towards a lockout.
+FAIR_SPEECH_S = 0.8
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,11 @@ class Decision:
     nearest: str | None = None
     score: float | None = None
     threshold: float | None = None
+    close: bool = False  # nearer to `nearest` than almost all strangers come
 
     @property
     def good_quality(self) -> bool:
-        return self.outcome != "too_short" and self.speech_s >= FAIR_SPEECH_S and self.snr_db >= FAIR_SNR_DB
+        return self.outcome != "too_short" and self.speech_s >= FAIR_SPEECH_S
 
     @classmethod
     def on(cls, utterance: Utterance, outcome: Outcome, reason: str) -> "Decision":

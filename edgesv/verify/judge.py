@@ -15,11 +15,12 @@ from edgesv.verify.decision import Decision
 SHORTEST_SPEECH_S = 0.6
 STRAY_SPEECH_S = 0.25
 LONGEST_JOINED_S = 15.0
-GATE_RATE = 0.5
+GATE_RATE, CLOSE_RATE = 0.35, 0.1
+LOWEST_SNR_DB = -8.0  # below this, the noise has merely changed
 
 
 def enough_speech(utterance: Utterance) -> bool:
-    return utterance.speech_s >= SHORTEST_SPEECH_S
+    return utterance.speech_s >= SHORTEST_SPEECH_S and utterance.snr_db > LOWEST_SNR_DB
 
 
 def joined_runs(utterances: Iterable[Utterance]) -> Iterator[Utterance]:
@@ -68,28 +69,27 @@ class Judge:
         The confirm model is not asked unless the mixtures put someone in the best `gate_rate` of strangers.
         """
         if not enough_speech(utterance):
-            return Decision.on(utterance, "too_short", f"under {SHORTEST_SPEECH_S} s of speech")
+            return Decision.on(utterance, "too_short", "too little speech")
         if not self.calibration:
             return Decision.on(
                 utterance, "reject", "no threshold fits this confirm model; run `edgesv-train calibrate`"
             )
         among = np.arange(len(self.names)) if claim is None else np.array([self.names.index(claim)])
+        unmatched = Decision.on(utterance, "reject", "the voice matches nobody closely enough")
+        if not utterance.is_clear:
+            unmatched = Decision.on(utterance, "too_short", "too little speech stands out of the noise")
         if self.confirm and gate_rate < 1:
             gate = self.mixture_calibration.score_at(gate_rate)
             if not self.mixture.scores(utterance)[among].max() >= gate:
-                return Decision.on(utterance, "reject", "like nobody enrolled")
+                return unmatched
         scores, crowding = self.compare(utterance)
-        thresholds = crowding + self.calibration.score_at(self.false_accept_rate / (chances * len(among)))
-        best = among[(scores - thresholds)[among].argmax()]
-        name, score, threshold = self.names[best], float(scores[best]), float(thresholds[best])
-        if not np.isfinite(score - threshold):
+        best = among[(scores - crowding)[among].argmax()]
+        name, score, crowded = self.names[best], float(scores[best]), float(crowding[best])
+        if not np.isfinite(score - crowded):
             return Decision.on(utterance, "reject", "the score is not a number")
-        decision = replace(
-            Decision.on(utterance, "reject", "the voice matches nobody closely enough"),
-            nearest=name,
-            score=score,
-            threshold=threshold,
-        )
+        threshold = crowded + self.calibration.score_at(self.false_accept_rate / (chances * len(among)))
+        close = score >= crowded + self.calibration.score_at(CLOSE_RATE / len(among))
+        decision = replace(unmatched, nearest=name, score=score, threshold=threshold, close=close)
         if score >= threshold:
-            return replace(decision, outcome="accept", speaker=name, reason="the voice matches")
+            return replace(decision, outcome="accept", speaker=name, reason="the voice matches", close=True)
         return decision

@@ -17,12 +17,13 @@ from edgesv.verify.noise_tracker import NoiseTracker
 # because calls cost more than arithmetic, and no decision is due within a second of silence.
 FIRST_STEP_FRAMES, IDLE_STEP_FRAMES, SPEECH_STEP_FRAMES = 96, 48, 8
 BURST_FRAMES = 20
-ONSET_MARGIN, SUSTAIN_MARGIN = 0.5, -1.5
-PAD_FRAMES = 2
-PAUSE_FRAMES = 70
+ONSET_MARGIN, SUSTAIN_MARGIN = 0.0, -3.0
+MARGIN_PER_SWING_DB, MOST_SWING_DB = 0.3, 7.0
+PAD_FRAMES = 5
+PAUSE_FRAMES = 75
 LONGEST_FRAMES = 500
 NOISE_FRAMES, NOISE_GUARD_FRAMES, RELEARN_FRAMES = 300, 40, 96
-PAUSE_SEARCH_FRAMES = 200
+PAUSE_SEARCH_FRAMES, OVERDUE_FRAMES = 200, 400
 HISTORY_FRAMES = LONGEST_FRAMES + 2 * FIRST_STEP_FRAMES
 LOUDEST_SAMPLE = 1e6
 
@@ -49,6 +50,7 @@ class Listener:
         self._speech_end_frame = 0
         self._free_frame = 0  # frames before this belong to an earlier utterance, or were dropped
         self._learnt_frame = 0
+        self._quiet_frame = 0  # when the noise was last heard alone
 
     @property
     def heard_s(self) -> float:
@@ -119,16 +121,21 @@ class Listener:
         """Speech is a burst of frames that, on average, beat every other model."""
         now = self._margins.end
         origin = max(first + 1 - BURST_FRAMES, self._free_frame)
-        if now - origin >= BURST_FRAMES:
-            margins = self._margins.span(origin, now)[:, 1]
-            (bursts,) = (np.correlate(margins, _BURST) > (SUSTAIN_MARGIN if self.in_speech else ONSET_MARGIN)).nonzero()
+        if (noise := self.noise) and now - origin >= BURST_FRAMES:
+            # A restless noise beats its own model now and then, so speech must beat it by more.
+            needed = (SUSTAIN_MARGIN if self.in_speech else ONSET_MARGIN) + MARGIN_PER_SWING_DB * min(
+                noise.swing_db, MOST_SWING_DB
+            )
+            (bursts,) = (np.correlate(self._margins.span(origin, now)[:, 1], _BURST) > needed).nonzero()
             if len(bursts):
                 if self._start_frame is None:
                     self._start_frame = max(origin + int(bursts[0]) - PAD_FRAMES, self._free_frame)
                 self._speech_end_frame = origin + int(bursts[-1]) + BURST_FRAMES
         if self._start_frame is None:
             return None
-        if now - self._speech_end_frame >= PAUSE_FRAMES or now - self._start_frame >= LONGEST_FRAMES:
+        # A blip gets less patience, so that it does not become the start of the speech that follows it.
+        patience = min(PAUSE_FRAMES, self._speech_end_frame - self._start_frame - BURST_FRAMES // 2)
+        if now - self._speech_end_frame >= patience or now - self._start_frame >= LONGEST_FRAMES:
             return self._finish(self._start_frame)
         return self._utterance(self._start_frame, now, ended=False)
 
@@ -151,8 +158,9 @@ class Listener:
             start, stop = max(self._free_frame, now - NOISE_FRAMES), now - NOISE_GUARD_FRAMES
             if stop - start >= RELEARN_FRAMES:
                 self._tracker.learn(self._features.span(start, stop), self._bands.span(start, stop))
-                self._learnt_frame = now
+                self._learnt_frame = self._quiet_frame = now
         elif now - self._start_frame >= RELEARN_FRAMES:
             start = max(self._start_frame, now - PAUSE_SEARCH_FRAMES)
-            self._tracker.learn_from_pauses(self._features.span(start, now), self._bands.span(start, now))
+            overdue = now - self._quiet_frame > OVERDUE_FRAMES
+            self._tracker.learn_from_pauses(self._features.span(start, now), self._bands.span(start, now), overdue)
             self._learnt_frame = now

@@ -9,7 +9,7 @@ from edgesv.models.words import WordMatcher
 from edgesv.units import Floats
 from edgesv.verify.judge import Judge, enough_speech
 
-MOST_DISTANCE = 0.62
+MOST_DISTANCE = 0.69
 LIKELIEST_PEOPLE = 5  # only their phrases are compared, so the cost does not grow with the household
 VOICE_RATE = 0.02  # loose: the challenge is what keeps strangers out
 

@@ -1,0 +1,38 @@
+import click
+import msgspec
+
+from edgesv.cli.options import confirm_option, home_option, json_option
+from edgesv.cli.output import emit, table
+from edgesv.cli.progress import downloaded
+from edgesv.door.budget import measure_usage
+from edgesv.errors import EdgesvError
+from edgesv.home.creation import choose_models
+from edgesv.home.home import Home
+from edgesv.home.profile import load_profile
+
+MINUTES = 3
+LABELS = {"cpu_percent": "CPU, % of one core", "memory_mib": "Peak memory, MiB", "decision_ms": "Slowest decision, ms"}
+
+
+@click.command("bench")
+@click.option("--profile", metavar="NAME_OR_YAML", help="Measure this profile instead of the home.")
+@confirm_option
+@home_option
+@json_option
+def command(profile: str | None, confirm_model: str | None, home: Home, as_json: bool) -> None:
+    """Measure this device on a synthetic door with one utterance a minute. It fails if the budget is not kept."""
+    if profile or confirm_model:
+        _, bundle = choose_models(load_profile(profile or "default"), confirm_model, None, downloaded)
+    else:
+        bundle = home.bundle()
+    usage, budget = (msgspec.structs.asdict(one) for one in (measure_usage(bundle, MINUTES), bundle.profile.budget))
+    over = [key for key in budget if usage[key] > budget[key]]
+    if as_json:
+        emit({"measured": usage, "budget": budget, "kept": not over})
+    else:
+        rows = (
+            [LABELS[key], f"{usage[key]:.3g}", f"{budget[key]:g}", "no" if key in over else "yes"] for key in budget
+        )
+        table(["", "Measured", "Budget", "Kept"], rows)
+    if over:
+        raise EdgesvError(f"over the profile's budget: {', '.join(over)}")

@@ -1,0 +1,39 @@
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from edgesv.audio.files import recordings_among
+from edgesv.cli.options import PERCENT, home_option, json_option
+from edgesv.cli.output import Failures, emit, say
+from edgesv.cli.progress import progress
+from edgesv.home.creation import with_false_accept_percent
+from edgesv.home.files import write_private
+from edgesv.home.home import Home
+from edgesv.train.site import fit_calibration, stranger_scores
+
+
+@click.command("calibrate")
+@click.argument("recordings", metavar="AUDIO_OR_DIR...", nargs=-1, required=True, type=Path)
+@click.option("--false-accept-percent", type=PERCENT, help="Of strangers' tries (default: the home's setting).")
+@home_option
+@json_option
+def command(recordings: tuple[Path, ...], false_accept_percent: float | None, home: Home, as_json: bool) -> None:
+    """Set the threshold from recordings, made at this door, of many people who are not enrolled.
+
+    Each utterance is one try. A rate of 1% needs 300 of them, and 0.1% needs 3,000.
+    """
+    bundle, failures, configured = home.bundle(), Failures(), home.config().false_accept_percent
+    percent = false_accept_percent or configured
+    scores, problems = stranger_scores(bundle, recordings_among(recordings), progress)
+    for problem in problems:
+        failures.add(problem)
+    calibration = fit_calibration(scores, percent / 100)
+    write_private(home.site_file, replace(bundle.site, calibration=calibration).to_bytes())
+    if percent != configured:
+        write_private(home.config_file, with_false_accept_percent(home.config_file.read_bytes(), percent))
+    if as_json:
+        emit({"tries": len(scores), "false_accept_percent": percent})
+    else:
+        say(f"Set for {percent:g}% of strangers' tries, from {len(scores)} tries. Restart the daemon to use it.")
+    failures.exit()

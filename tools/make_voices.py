@@ -1,0 +1,63 @@
+"""Synthesise the demo's voices and the spoken digits with Piper.
+
+    pip install piper-tts huggingface_hub && python tools/make_voices.py
+
+Piper draws its own noise, so each run differs a little.
+"""
+
+import os
+from functools import cache
+from pathlib import Path
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import numpy as np
+import soundfile
+import soxr
+from huggingface_hub import hf_hub_download
+from piper import PiperVoice, SynthesisConfig
+
+from edgesv.cli.guide import SENTENCES
+from edgesv.home.creation import DATA
+from edgesv.units import RATE_HZ, Floats
+
+VOICES = {
+    "ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+    "john": "en/en_US/john/medium/en_US-john-medium.onnx",
+    "cori": "en/en_GB/cori/high/en_GB-cori-high.onnx",
+}
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+AT_THE_DOOR = "Good evening, it is only me again, would you open the door please."
+
+
+@cache
+def _voice(name: str) -> PiperVoice:
+    model, config = (hf_hub_download("rhasspy/piper-voices", VOICES[name] + suffix) for suffix in ("", ".json"))
+    return PiperVoice.load(model, config)
+
+
+def speak(voice: str, text: str, slowness: float = 1.0) -> Floats:
+    chunks = list(_voice(voice).synthesize(text, SynthesisConfig(length_scale=slowness)))
+    wave = np.concatenate([chunk.audio_float_array for chunk in chunks])
+    return np.asarray(0.5 * soxr.resample(wave, chunks[0].sample_rate, RATE_HZ))
+
+
+def _save(path: Path, wave: Floats) -> None:
+    path.parent.mkdir(exist_ok=True)
+    soundfile.write(path, wave, RATE_HZ, compression_level=0.8)
+
+
+def main() -> None:
+    pause = np.zeros(RATE_HZ // 4, np.float32)
+    for name, voice in (("voice-a", "ljspeech"), ("voice-b", "john")):
+        _save(DATA / "demo" / f"{name}.ogg", np.concatenate([[*speak(voice, text), *pause] for text in SENTENCES[:7]]))
+    _save(DATA / "demo" / "member.ogg", speak("ljspeech", AT_THE_DOOR))
+    _save(DATA / "demo" / "stranger.ogg", speak("cori", AT_THE_DOOR))
+    for digit, word in enumerate(DIGITS):
+        wave = speak("cori", f"{word}.", 1.1)
+        (loud,) = (np.abs(wave) > 0.005).nonzero()
+        _save(DATA / "prompts" / f"{digit}.ogg", wave[loud[0] : loud[-1]])
+
+
+if __name__ == "__main__":
+    main()
