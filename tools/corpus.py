@@ -1,10 +1,12 @@
 """Where the tools find real speech, and what they share."""
 
 import os
+import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from scipy.stats import beta
 
@@ -25,3 +27,26 @@ def share(count: int, total: int) -> str:
     low = beta.ppf(0.025, count, total - count + 1) if count else 0
     high = beta.ppf(0.975, count + 1, total - count) if count < total else 1
     return f"{count} of {total} ({100 * count / total:.2f}%; {100 * low:.2f} to {100 * high:.2f})"
+
+
+class Usage(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mib: float
+
+    def __str__(self) -> str:
+        return f"{self.wall_s:.2f} s ({self.cpu_s:.2f} s of CPU, {self.peak_mib:.0f} MiB)"
+
+
+def program(name: str) -> list[object]:
+    return [sys.executable, YARDSTICK / "peer.py"] if name == "peer" else [Path(sys.executable).with_name(name)]
+
+
+def timed(name: str, *words: object) -> Usage:
+    """Run edgesv, edgesv-train, python or the peer under GNU time."""
+    command = ["/usr/bin/time", "-f", "%e %U %S %M", *program(name), *words]
+    done = subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    wall_s, user_s, system_s, peak_kib = map(float, done.stderr.split()[-4:])
+    return Usage(wall_s, user_s + system_s, peak_kib / 1024)

@@ -87,7 +87,8 @@ class Microphone:
                 yield block.samples
 
     def record(self, seconds: float) -> Floats:
-        blocks, parts = self.blocks(), []
+        blocks = self.blocks()
+        parts: list[Floats] = []
         while sum(map(len, parts)) < seconds * RATE_HZ:
             parts.append(next(blocks))
         return np.concatenate(parts)

@@ -56,8 +56,8 @@ class Daemon:
     def __post_init__(self) -> None:
         self._clock = WallClock(self.config.time)
         self._local = self._clock.local()
-        self._policy = Policy(self.config.door, Lockout(), counts_failures=not self.dry_run)
-        self._policy.sensor.is_open = bool(self.panel.door_is_open())
+        self.policy = Policy(self.config.door, Lockout(), counts_failures=not self.dry_run)
+        self.policy.sensor.is_open = bool(self.panel.door_is_open())
         self._people_revision = -1
         self._saved_lockout: bytes | None = None
         self._status: Status | None = None
@@ -77,7 +77,7 @@ class Daemon:
             self._dispatch(self.panel.events(), now_s)
             if self.bridge:
                 self._dispatch(self.bridge.events(), now_s)
-            policy = self._policy
+            policy = self.policy
             engaged = policy.attempt is not None or policy.unlocked_until_s is not None
             if engaged:
                 self._dispatch([m.Tick()], now_s)
@@ -98,7 +98,7 @@ class Daemon:
                 # A decision that was made with people who have since changed is not acted on.
                 if self._reload_people() and isinstance(event, m.Decided | m.PhraseHeard):
                     continue
-            if actions := self._policy.handle(event, self._now()):
+            if actions := self.policy.handle(event, self._now()):
                 for action in actions:
                     self._act(action, happened_s)
                 self._report()
@@ -128,7 +128,7 @@ class Daemon:
 
         logged = self.journal.commit(entry, self.porch.clip() if entry.person else None) if in_time() else None
         if not (logged and in_time()):
-            self._policy.unlocked_until_s = None
+            self.policy.unlocked_until_s = None
             reason = "the log cannot be written" if self.journal.problem else "it came too late"
             self._record(msgspec.structs.replace(entry, event="refused", reason=f"not unlocked: {reason}"))
             self._cue("refused")
@@ -162,7 +162,7 @@ class Daemon:
                 self._dispatch([m.Interrupted(str(error))], happened_s)
 
     def _save_lockout(self) -> None:
-        saved = self._policy.lockout.saved(self._now())
+        saved = self.policy.lockout.saved(self._now())
         self.journal.log.set_state(STATE_KEY, saved)
         self._saved_lockout = saved
 
@@ -170,11 +170,11 @@ class Daemon:
         if (revision := self.people.revision) == self._people_revision:
             return False
         self._people_revision = revision
-        self._policy.people = {person.name: person.access for person in self.people.all()}
+        self.policy.people = {person.name: person.access for person in self.people.all()}
         self.bundle = self.bundle.with_people_of(self.home)
         self.porch.use(self.bundle)
-        if self._policy.attempt:
-            self._policy.attempt.claim = None  # it may have been erased, and must not return to the log
+        if self.policy.attempt:
+            self.policy.attempt.claim = None  # it may have been erased, and must not return to the log
             self._dispatch([m.Interrupted("the people enrolled changed")], self.hearing.now_s())
         return True
 
@@ -186,9 +186,9 @@ class Daemon:
             self.relay.check()
         self._reload_people()
         if not self.dry_run and (saved := self.journal.log.state(STATE_KEY)) != self._saved_lockout:
-            self._saved_lockout, self._policy.lockout = saved, Lockout.restored(saved, self._now())
-        if self._policy.deaf != bool(self.hearing.problem):
-            self._policy.deaf = bool(self.hearing.problem)
+            self._saved_lockout, self.policy.lockout = saved, Lockout.restored(saved, self._now())
+        if self.policy.deaf != bool(self.hearing.problem):
+            self.policy.deaf = bool(self.hearing.problem)
             self._record(Entry("deaf", self.hearing.problem) if self.hearing.problem else Entry("hearing"))
             notify(f"STATUS={self.hearing.problem or 'listening'}")
         while self.bridge and self.bridge.complaints:
@@ -201,7 +201,7 @@ class Daemon:
         self._report()
 
     def _report(self) -> None:
-        policy, now = self._policy, self._now()
+        policy, now = self.policy, self._now()
         status = Status(
             locked=policy.unlocked_until_s is None,
             door_open=policy.sensor.is_open if self.config.pins.door_sensor else None,

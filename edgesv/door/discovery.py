@@ -26,15 +26,16 @@ def discovery_messages(config: Config, settings: Mqtt) -> dict[str, dict[str, ob
         return {"state_topic": topic(settings, leaf), "event_types": list(kinds)}
 
     commands = {"command_topic": topic(settings, "command"), "command_template": COMMAND_TEMPLATE}
+    lock = state("'LOCKED' if value_json.locked else 'UNLOCKED'", **commands)
     health = {"entity_category": "diagnostic"}
     speaking = {
         "state_topic": topic(settings, "heard"),
         "value_template": "{{ value_json.person }}",
         "expire_after": 30,
     }
-    entities = {
-        ("lock", "Lock"): config.pins.relay and state("'LOCKED' if value_json.locked else 'UNLOCKED'", **commands),
-        ("binary_sensor", "Door"): config.pins.door_sensor and flag("door_open", device_class="door"),
+    entities: dict[tuple[str, str], dict[str, object] | None] = {
+        ("lock", "Lock"): lock if config.pins.relay else None,
+        ("binary_sensor", "Door"): flag("door_open", device_class="door") if config.pins.door_sensor else None,
         ("event", "Access"): event("access", ACCESS_EVENTS),
         ("event", "Heard"): event("heard", ("heard",)) if settings.publish_heard else None,
         ("sensor", "Speaking"): speaking if settings.publish_heard else None,

@@ -111,7 +111,7 @@ class Bridge:
             self._announce_wanted |= message.payload == b"online"
         else:
             try:
-                event = self._inbox.event_of(leaf, message.payload, message.retain, time.time())
+                event = self._inbox.event_of(leaf, bytes(message.payload), message.retain, time.time())
                 self._received.append((event, time.monotonic()))
             except ConfigError as error:
                 self.complaints.append(str(error))

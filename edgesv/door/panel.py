@@ -18,7 +18,7 @@ class Panel:
 
     def __init__(self, stack: ExitStack, pins: Pins, dry_run: bool, keyboard: int | None = None) -> None:
         def claimed(pin: Pin | None) -> Input | None:
-            if line := pin and open_chip(pins.chip).input(pin):
+            if line := open_chip(pins.chip).input(pin) if pin else None:
                 stack.callback(line.close)
             return line
 

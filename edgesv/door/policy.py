@@ -179,7 +179,7 @@ class Policy:
 
     def _entry(self, event: str, reason: str, decision: Decision | None = None) -> Entry:
         attempt = self.attempt
-        entry = Entry(event, reason, attempt and attempt.claim, attempt=attempt and attempt.id)
+        entry = Entry(event, reason, attempt.claim, attempt=attempt.id) if attempt else Entry(event, reason)
         if not decision:
             return entry
         return replace(

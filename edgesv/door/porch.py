@@ -22,6 +22,7 @@ from edgesv.verify.verifier import Examiner, Verifier
 from edgesv.verify.voice_examiner import VoiceExaminer
 
 ECHO_S = 0.3  # the room's tail, and a block that straddles the sound's end
+CARRYING_ON_S = 0.3  # talk that runs on from one attempt does not start the next
 CLIP_S = 10
 
 
@@ -50,6 +51,7 @@ class Porch:
         self._deaf_until_s: float | None = None
         self._recent: deque[Floats] = deque(maxlen=config.log.keep_audio * 1000 * CLIP_S // bundle.profile.block_ms)
         self._quiet_block: Floats | None = None
+        self._resumed_s = -math.inf
         self._bundle = bundle
         self._idle_examiner: Examiner | None = None
 
@@ -88,6 +90,7 @@ class Porch:
                 return
             self._deaf_until_s = None
             self._verifier.restart(self._verifier.examiner)
+            self._resumed_s = self._verifier.listener.heard_s
             yield m.PromptEnded()
         elif block.after_gap:
             self._verifier.restart(self._verifier.examiner)
@@ -102,8 +105,9 @@ class Porch:
             yield from self._events(self._verifier.flush())
 
     def _events(self, decisions: list[Decision]) -> Iterator[m.Event]:
-        # Only the first: acting on it may change what is being listened for.
-        yield from map(m.Decided, decisions[:1])
+        for decision in decisions[:1]:  # acting on one may change what is being listened for
+            if self._in_attempt or decision.start_s > self._resumed_s + CARRYING_ON_S:
+                yield m.Decided(decision)
         if self._in_attempt or self._deaf_until_s is not None or not (spotter := self._bundle.spotter):
             return
         for utterance in self._verifier.utterances[:1]:

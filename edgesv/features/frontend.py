@@ -1,6 +1,6 @@
 """MFCC and pH from samples. Both are a matrix, a logarithm and another matrix after a power spectrum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,12 +56,15 @@ class FrontEnd:
 
     def bands(self, samples: Floats) -> Floats:
         """One row for each whole frame of float32 samples."""
+        return self._read(self.taps, samples)
+
+    def _read(self, taps: list[Tap], samples: Floats) -> Floats:
         count = max(0, (len(samples) - self.span_samples) // HOP_SAMPLES + 1)
-        bands = np.empty((count, self.band_count), np.float32)
+        bands = np.empty((count, sum(tap.bank.shape[1] for tap in taps)), np.float32)
         for first in range(0, count, CHUNK_FRAMES):
             rows, column = bands[first : first + CHUNK_FRAMES], 0
             chunk = samples[first * HOP_SAMPLES :][: len(rows) * HOP_SAMPLES + self.span_samples]
-            for tap in self.taps:
+            for tap in taps:
                 rows[:, column : column + tap.bank.shape[1]] = tap.bands(chunk, len(rows))
                 column += tap.bank.shape[1]
         bands += POWER_FLOOR
@@ -74,6 +77,11 @@ class FrontEnd:
         matrix[self.filters :, cepstra:] = self._slopes
         return matrix
 
-    def mfcc_and_hurst(self, samples: Floats, cepstra: int = 12) -> tuple[Floats, Floats]:
-        features = np.log(self.bands(samples)) @ self.projection(cepstra)
-        return features[:, :cepstra], features[:, cepstra:] + 0.5
+    def mfcc(self, samples: Floats, cepstra: int = 12) -> Floats:
+        """c_1 … c_n of each frame of a whole recording."""
+        mel_bands = self._read([replace(self.taps[0], bank=self.taps[0].bank[:, : self.filters].copy())], samples)
+        return np.asarray(np.log(mel_bands) @ self.projection(cepstra)[: self.filters, :cepstra])
+
+    def hurst(self, samples: Floats) -> Floats:
+        """pH of each frame of a whole recording."""
+        return np.asarray(0.5 + np.log(self.bands(samples)) @ self.projection(0))

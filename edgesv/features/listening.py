@@ -8,7 +8,7 @@ from edgesv.units import Flags, Floats
 CEPSTRA = 12
 CHANGING = 8
 LAG_FRAMES = 4
-DB_PER_NAT = 10 / np.log(10)
+DB_PER_NAT = float(10 / np.log(10))
 SILENT_LEVEL = -35.0  # far below the rounding noise of 24-bit audio
 
 

@@ -1,8 +1,7 @@
 """The mixture scorers as graphs, from the same compiled matrices. Frames that do not count are weighted by zero."""
 
-import numpy as np
-
 from edgesv.features import voice
+from edgesv.features.listening import DB_PER_NAT
 from edgesv.graph.builder import Value
 from edgesv.graph.frames import NoiseInputs, moments
 from edgesv.models import vectors
@@ -63,13 +62,13 @@ def _supervector(model: SupervectorModel, bands: Value, counted: Value, noise: N
 def _vector_scores(scorer: vectors.VectorScorer, vector: Value, bands: Value, noise: NoiseInputs) -> Value:
     graph = vector.graph
     excess = (bands.reduce("Mean", 0) / noise.power - 1).op("Max", 1e-9)
-    snr_db = (excess.op("Log") * (10 / np.log(10))).op("Clip", *SNR_RANGE_DB).reduce("Mean", 1)
+    snr_db = (excess.op("Log") * DB_PER_NAT).op("Clip", *SNR_RANGE_DB).reduce("Mean", 1)
     quiet = ((snr_db - vectors.NOISY_DB) / (vectors.QUIET_DB - vectors.NOISY_DB)).op("Clip", 0, 1)
     nearest = (vector @ scorer.cohort.vectors.T).op("TopK", graph.ints(scorer.cohort.neighbours), outputs=2)
     gaps = nearest - (mean := nearest.reduce("Mean", 1))
     crowding = mean + (gaps * gaps).reduce("Mean", 1).op("Sqrt") * scorer.cohort.spreads
     in_quiet, in_noise = (vector @ scorer.prints[:, at].T - scorer.crowding[:, at] / 2 for at in (0, 1))
-    return in_noise + (in_quiet - in_noise) * quiet - crowding / 2
+    return quiet * (in_quiet - in_noise) + in_noise - crowding / 2
 
 
 def _likelihood_scores(scorer: LikelihoodScorer, bands: Value, margins: Value, noise: NoiseInputs) -> Value:

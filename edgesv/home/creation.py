@@ -80,7 +80,7 @@ def choose_models(
     background = checked_background(data, profile, site, source)
     wanted = confirm_model or profile.confirm_model
     model = EmbeddingModel(find_confirm_model(str(wanted))) if wanted else None
-    site = Site(site.background_id, model and _fit_for(model, background))
+    site = Site(site.background_id, _fit_for(model, background) if model else None)
     return data, Bundle(profile, background, site, model, Config().false_accept_percent / 100)
 
 

@@ -1,15 +1,29 @@
 """Read a YAML file that a person wrote into a typed structure."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import yaml
+from msgspec import inspect
 
 from edgesv.errors import ConfigError
 
 LARGEST_BYTES = 64 * 1024
+PLAIN_WORDS = {
+    "`bool`": "true or false",
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`str`": "text",
+    "`str | null`": "text",
+    "`object`": "`key: value` lines",
+    "`object | null`": "`key: value` lines",
+    "`array`": "a list",
+    "Object contains ": "",
+    "Object missing": "missing",
+}
 T = TypeVar("T")
 
 
@@ -45,9 +59,38 @@ def read_mapping(path: Path) -> dict[str, Any]:
     return document
 
 
+def _as_typed(value: Any, kind: inspect.Type) -> Any:
+    """The ways in which people write booleans and numbers, where the key's type says that one is meant."""
+    kind = kind.types[0] if isinstance(kind, inspect.UnionType) else kind
+    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        kinds = {field.name: field.type for field in kind.fields}
+        return {key: _as_typed(inner, kinds[key]) if key in kinds else inner for key, inner in value.items()}
+    if not isinstance(value, str):
+        return value
+    if isinstance(kind, inspect.BoolType):
+        return yaml.SafeLoader.bool_values.get(value.lower(), value)
+    if isinstance(kind, inspect.IntType | inspect.FloatType):
+        with suppress(ValueError):
+            return float(value)
+    return value
+
+
+def _choices(where: str, kind: inspect.Type) -> tuple[object, ...]:
+    for key in where.split("."):
+        fields = getattr(kind, "fields", ())
+        kind = next((field.type for field in fields if field.name == key), kind)
+        kind = kind.types[0] if isinstance(kind, inspect.UnionType) else kind
+    return getattr(kind, "values", ())
+
+
 def typed(mapping: dict[str, Any], kind: type[T], path: Path) -> T:
+    shape = inspect.type_info(kind)
     try:
-        return msgspec.convert(mapping, kind, strict=False)
+        return msgspec.convert(_as_typed(mapping, shape), kind, strict=False)
     except msgspec.ValidationError as error:
-        message = str(error).replace("`$.", "`").replace("Expected `bool`, got `str`", "Expected true or false")
-        raise ConfigError(f"{path}: {message}") from error
+        message, _, where = str(error).removesuffix("`").partition(" - at `$.")
+        if choices := _choices(where, shape):
+            message = f"Expected one of {', '.join(map(str, choices))}"
+        for jargon, words in PLAIN_WORDS.items():
+            message = message.replace(jargon, words)
+        raise ConfigError(f"{path}: {message}" + (f" at `{where}`" if where else "")) from error

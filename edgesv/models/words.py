@@ -32,7 +32,7 @@ class WordMatcher:
         self._cosines = np.column_stack([np.full(BANDS, LEVEL_WEIGHT), lifted]).astype(np.float32)
 
     def _pooled(self, bands: Floats) -> Floats:
-        return bands[..., : len(self._pooling)] @ self._pooling
+        return np.asarray(bands[..., : len(self._pooling)] @ self._pooling)
 
     def _rows(self, utterance: Utterance) -> tuple[Floats, Floats]:
         """The utterance's rows and its noise, both relative to the power of its louder speech."""
@@ -48,7 +48,7 @@ class WordMatcher:
         clean = np.maximum(rows - noise, 0.05 * rows) + 1e-9
         power = np.maximum(rows - 2 * noise, 0).mean(axis=1)
         (spoken,) = (power >= TRIM_SHARE * power.max()).nonzero()
-        return np.log(clean[spoken[0] : spoken[-1] + 1]).astype(np.float16)
+        return np.asarray(np.log(clean[spoken[0] : spoken[-1] + 1]), np.float16)
 
     def _features(self, rows: Floats) -> Floats:
         cepstra = np.log(rows + FLOOR_SHARE) @ self._cosines

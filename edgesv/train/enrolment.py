@@ -82,7 +82,7 @@ def likeness_warnings(bundle: Bundle, name: str, sample: Sequence[Utterance]) ->
     passes: Counter[str] = Counter()
     for utterance in sample:
         scores, crowded = bundle.judge.compare(utterance)
-        passes.update(bundle.judge.names[at] for at in np.flatnonzero(scores - crowded >= threshold))
+        passes.update(bundle.judge.names[int(at)] for at in np.flatnonzero(scores - crowded >= threshold))
     others = [other for other, count in passes.items() if other != name and 2 * count >= len(sample)]
     return [f"this voice sounds like {other}, who is also enrolled" for other in others]
 

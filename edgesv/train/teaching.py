@@ -24,7 +24,7 @@ ROWS_PER_S = 50
 LEAD_S = 0.15
 STEADY_RANGE = 4.0  # in power; any word rises and falls more than this
 TAKE_NAME = re.compile(r"([0-9])_.+")
-DISAGREEING_DISTANCE = MOST_DISTANCE + 0.1
+DISAGREEING_DISTANCE = MOST_DISTANCE + 0.03
 
 
 def digit_files(folder: Path) -> list[tuple[int, Path]]:

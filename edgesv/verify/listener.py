@@ -23,7 +23,7 @@ PAD_FRAMES = 5
 PAUSE_FRAMES = 75
 LONGEST_FRAMES = 500
 NOISE_FRAMES, NOISE_GUARD_FRAMES, RELEARN_FRAMES = 300, 40, 96
-PAUSE_SEARCH_FRAMES, OVERDUE_FRAMES = 200, 400
+PAUSE_SEARCH_FRAMES = 200
 HISTORY_FRAMES = LONGEST_FRAMES + 2 * FIRST_STEP_FRAMES
 LOUDEST_SAMPLE = 1e6
 
@@ -39,7 +39,7 @@ class Listener:
 
     def __init__(self, ear: Ear, detector: SpeechDetector, start_noise: NoiseModel | None = None) -> None:
         self._ear = ear
-        self._tracker = NoiseTracker(detector, start_noise)
+        self._tracker = NoiseTracker(detector, start_noise, ear.front_end.filters)
         self._span_samples = ear.front_end.span_samples
         self._samples = RingBuffer(HISTORY_FRAMES * HOP_SAMPLES)
         self._bands = RingBuffer(HISTORY_FRAMES, (ear.front_end.band_count,))
@@ -50,7 +50,6 @@ class Listener:
         self._speech_end_frame = 0
         self._free_frame = 0  # frames before this belong to an earlier utterance, or were dropped
         self._learnt_frame = 0
-        self._quiet_frame = 0  # when the noise was last heard alone
 
     @property
     def heard_s(self) -> float:
@@ -158,9 +157,8 @@ class Listener:
             start, stop = max(self._free_frame, now - NOISE_FRAMES), now - NOISE_GUARD_FRAMES
             if stop - start >= RELEARN_FRAMES:
                 self._tracker.learn(self._features.span(start, stop), self._bands.span(start, stop))
-                self._learnt_frame = self._quiet_frame = now
+                self._learnt_frame = now
         elif now - self._start_frame >= RELEARN_FRAMES:
             start = max(self._start_frame, now - PAUSE_SEARCH_FRAMES)
-            overdue = now - self._quiet_frame > OVERDUE_FRAMES
-            self._tracker.learn_from_pauses(self._features.span(start, now), self._bands.span(start, now), overdue)
+            self._tracker.learn_from_pauses(self._features.span(start, now), self._bands.span(start, now))
             self._learnt_frame = now

@@ -21,7 +21,7 @@ def command(out: Path, home: Home, as_json: bool) -> None:
         write_export(home, out)
     elif out.suffix.lower() == ".onnx":
         with needs_extra("onnx"):
-            from edgesv.graph.export import streaming_graph
+            from edgesv.train.onnx_export import streaming_graph
 
         bundle = home.bundle()
         write_private(out, streaming_graph(bundle).SerializeToString())

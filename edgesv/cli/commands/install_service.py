@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from edgesv.cli.options import home_option
-from edgesv.cli.output import say
+from edgesv.cli.output import say, warn
 from edgesv.door.service import UNIT, unit_files
 from edgesv.errors import EdgesvError
 from edgesv.home.home import Home
@@ -24,6 +24,8 @@ def _run(command: list[str], text: str = "") -> None:
 def command(to: Path | None, home: Home) -> None:
     """Install, enable and start the systemd service for this home. Run it as yourself: it calls sudo."""
     sudo = [] if to or os.geteuid() == 0 else ["sudo"]
+    if home.require().path.stat().st_uid == 0:
+        warn("this home belongs to root, so the service will run as root; a home of an ordinary user is safer")
     for name, text in unit_files(home).items():
         _run([*sudo, "install", "-D", "-m", "644", "--", "/dev/stdin", str((to or UNITS) / name)], text)
     if to:

@@ -68,7 +68,9 @@ def command(
             write_private(save_clip[1], flac)
             return
         last = last or (None if as_json or as_csv or since else SHOWN_ENTRIES)
-        entries = _entries(log, person and clean_name(person), event, since and since.timestamp(), last, follow)
+        entries = _entries(
+            log, person and clean_name(person), event, since.timestamp() if since else None, last, follow
+        )
         if as_json:
             sys.stdout.buffer.writelines(msgspec.json.encode(as_record(entry)) + b"\n" for entry in entries)
         elif as_csv:

@@ -34,7 +34,7 @@ def command(home: Home) -> None:
             heard = verifier.growing
             if bundle.voices and heard and enough_speech(heard) and heard.end_s >= scored_s + SCORE_EVERY_S:
                 scores, scored_s = bundle.judge.compare(heard)[0], heard.end_s
-                best = f"{plain(bundle.judge.names[scores.argmax()])} {scores.max():.2f}"
+                best = f"{plain(bundle.judge.names[int(scores.argmax())])} {scores.max():.2f}"
             state = "CLIPPING" if np.abs(block).max() >= CLIPPED_SAMPLE else "speech" if heard else "noise"
             level = level_dbfs(block)
             display.update(

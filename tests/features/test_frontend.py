@@ -1,0 +1,68 @@
+import kaldi_native_fbank as kaldi
+import librosa
+import numpy as np
+import pytest
+import pywt
+from helpers import RATE, demo, hiss
+
+from edgesv.features.fbank import kaldi_fbank
+from edgesv.features.frontend import FrontEnd
+from edgesv.home.profile import load_profile
+
+PAPER = FrontEnd(load_profile("paper").features)
+SPEECH = demo("member")[: 2 * RATE] + hiss(2)
+
+
+def test_mfcc_agrees_with_librosa():
+    emphasised = librosa.effects.preemphasis(SPEECH.astype(float), coef=0.97)[1 + 160 - 96 :]
+    power = librosa.feature.melspectrogram(
+        y=emphasised, sr=RATE, n_fft=512, hop_length=160, win_length=320, window=np.hamming(320),
+        center=False, n_mels=26, htk=True, norm=None,
+    )  # fmt: skip
+    theirs = librosa.feature.mfcc(S=np.log(power), n_mfcc=13)[1:].T * np.sqrt(13)
+    ours = PAPER.mfcc(SPEECH)
+    # librosa's triangles are straight in hertz and ours in mel, which is worth about 1%.
+    assert np.abs(ours - theirs[: len(ours)]).mean() < 0.02 * ours.std(axis=0).min()
+
+
+def test_gain_changes_nothing():
+    assert np.allclose(PAPER.mfcc(SPEECH), PAPER.mfcc(SPEECH / 100), atol=1e-2)
+    assert np.allclose(PAPER.hurst(SPEECH), PAPER.hurst(SPEECH / 100), atol=1e-3)
+
+
+def _details(sequences, count):
+    for _ in range(count):
+        sequences, detail = pywt.dwt(sequences, "db6", mode="periodization")
+        yield detail
+
+
+def _estimate(sequences, scales):
+    variances = np.array([np.mean(detail**2) for detail in _details(sequences, scales[-1])])[scales - 1]
+    return (1 + np.polyfit(scales, np.log2(variances), 1, w=np.sqrt(0.5**scales))[0]) / 2
+
+
+def test_ph_is_the_wavelet_transform_averaged_over_all_shifts():
+    window = SPEECH[8000:8641]
+    padded = np.pad(window[1:].astype(float), (0, 384))
+    shifted = np.array([np.roll(padded, shift) for shift in range(1024)])
+    expected = [_estimate(shifted, np.arange(2, 9))]
+    for level, detail in enumerate(_details(shifted, 8), 1):
+        expected.append(_estimate(detail, np.arange(2, min(8, 10 - level) + 1) if level < 8 else np.array([1, 2])))
+    assert np.allclose(PAPER.hurst(window)[0], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("hurst", [0.3, 0.5, 0.8])
+def test_ph_finds_the_hurst_exponent_of_noise(hurst):
+    spectrum = np.fft.rfft(hiss(20, 1))
+    spectrum[1:] *= np.arange(1, len(spectrum)) ** (0.5 - hurst)
+    assert PAPER.hurst(np.fft.irfft(spectrum).astype(np.float32))[:, 0].mean() == pytest.approx(hurst, abs=0.07)
+
+
+@pytest.mark.parametrize("scale", [1, 32768])
+def test_the_filter_bank_is_kaldis(scale):
+    options = kaldi.FbankOptions()
+    options.frame_opts.dither, options.mel_opts.num_bins = 0, 80
+    theirs = kaldi.OnlineFbank(options)
+    theirs.accept_waveform(RATE, (SPEECH * scale).tolist())
+    expected = [theirs.get_frame(at) for at in range(theirs.num_frames_ready)]
+    assert np.allclose(kaldi_fbank(SPEECH * scale, 80), expected, atol=2e-3)
