@@ -148,9 +148,7 @@ def spotting_among_others(bundle: Bundle, folder: Path) -> None:
         for utterance in verifier.utterances:
             five.spotter.speaker(utterance)
         spotting_s += (time.process_time() - between_s) * bool(verifier.utterances)
-    print(
-        f"spotting adds {spotting_s / 1.2:.2f} ms/s to {listening_s / 1.2:.2f} ms/s: {100 * spotting_s / listening_s:.0f}%"
-    )
+    print(f"spotting adds {spotting_s / 1.2:.2f} ms/s to {listening_s / 1.2:.2f}: {spotting_s / listening_s:.0%}")
 
 
 def synthetic_voices(home: Home) -> None:

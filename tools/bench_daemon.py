@@ -29,8 +29,9 @@ LIVE_S = 30
 PEER_DETECTOR = f"""
 import queue, sys; sys.path.append({str(YARDSTICK)!r})
 import numpy, peer, sounddevice, soxr
-blocks, resampler = queue.SimpleQueue(), soxr.ResampleStream(RATE := sounddevice.query_devices("pulse")["default_samplerate"], 16000, 1)
-with sounddevice.RawInputStream(RATE, int(RATE * 0.08), "pulse", 1, "float32", latency=0.16, callback=lambda data, *_: blocks.put(bytes(data))):
+blocks, rate = queue.SimpleQueue(), sounddevice.query_devices("pulse")["default_samplerate"]
+resampler, copy = soxr.ResampleStream(rate, 16000, 1), lambda data, *_: blocks.put(bytes(data))
+with sounddevice.RawInputStream(rate, int(rate * 0.08), "pulse", 1, "float32", latency=0.16, callback=copy):
     while True:
         peer.vad.accept_waveform(resampler.resample_chunk(numpy.frombuffer(blocks.get(), "float32")))
 """

@@ -100,9 +100,8 @@ def engines(folder: Path, profile: str) -> None:
         return ours == theirs
 
     files = sorted(CORPUS.glob("eval/*/*/*"))
-    print(
-        f"{profile}: the same decisions on {sum(in_parallel(agree, files, 'Comparing', progress))} of {len(files)} files"
-    )
+    same = sum(in_parallel(agree, files, "Comparing", progress))
+    print(f"{profile}: the same decisions on {same} of {len(files)} files")
 
 
 if __name__ == "__main__":

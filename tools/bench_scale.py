@@ -19,7 +19,7 @@ from edgesv.units import RATE_HZ
 
 scenes = yardstick("scenes")
 PEOPLE = sorted((CORPUS / "eval").iterdir())
-API = "import sys, edgesv; sum(1 for _ in edgesv.Home(sys.argv[1]).verifier().decisions(edgesv.stream_audio(sys.argv[2])))"
+API = "import sys, edgesv as e; list(e.Home(sys.argv[1]).verifier().decisions(e.stream_audio(sys.argv[2])))"
 
 
 def enrolment_folder(work: Path, count: int) -> Path:
@@ -98,9 +98,8 @@ def endless_talk(work: Path, five: Path) -> None:
         paths = scenes.write(work / "second.wav", talk[:RATE_HZ]), scenes.write(work / "talk.wav", talk)
         for name, path in homes.items():
             start, whole = (timed(name, "replay", "--home", path, file) for file in paths)
-            print(
-                f"{label} talking without a pause, {name}: {1000 * (whole.cpu_s - start.cpu_s) * RATE_HZ / len(talk):.2f} ms/s, {whole.peak_mib:.0f} MiB"
-            )
+            cost = 1000 * (whole.cpu_s - start.cpu_s) * RATE_HZ / len(talk)
+            print(f"{label} talking without a pause, {name}: {cost:.2f} ms/s, {whole.peak_mib:.0f} MiB")
 
 
 def main() -> None:

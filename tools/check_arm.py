@@ -98,9 +98,8 @@ def main() -> None:
             gap = max(
                 abs((ours["score"] or 0) - (theirs["score"] or 0)) for ours, theirs in zip(here, there, strict=True)
             )
-            print(
-                f"{label}: the same on aarch64: {[row['speaker'] or row['outcome'] for row in there]}; scores within {gap:.0e}"
-            )
+            shown = [row["speaker"] or row["outcome"] for row in there]
+            print(f"{label}: the same on aarch64: {shown}; scores within {gap:.0e}")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 """Play short sounds without waiting for them."""
 
+import time
 from typing import Any
 
 import soxr
 
 from edgesv.audio.devices import device_errors, find_device
 from edgesv.units import RATE_HZ, Floats
+
+STUCK_S = 3.0  # the door is deaf while it plays, so a stream that never ends is closed
 
 
 class Loudspeaker:
@@ -14,6 +17,7 @@ class Loudspeaker:
     def __init__(self, name: str | None) -> None:
         self._name = name
         self._stream: Any = None
+        self._give_up_s = 0.0
 
     def play(self, samples: Floats) -> None:
         device = find_device(self._name, "output")
@@ -21,10 +25,11 @@ class Loudspeaker:
             rate_hz = device["default_samplerate"]
             sounddevice.play(soxr.resample(samples, RATE_HZ, rate_hz), rate_hz, device=device["index"])
             self._stream = sounddevice.get_stream()
+        self._give_up_s = time.monotonic() + len(samples) / RATE_HZ + STUCK_S
 
     @property
     def busy(self) -> bool:
-        if self._stream is not None and not self._stream.active:
+        if self._stream is not None and (not self._stream.active or time.monotonic() > self._give_up_s):
             self._stream.close()
             self._stream = None
         return self._stream is not None

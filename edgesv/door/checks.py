@@ -22,7 +22,7 @@ from edgesv.door.porch import refuse_prompts_in_an_enrolled_voice
 from edgesv.door.relay import Wiring, claimed_relay
 from edgesv.door.sounds import tune
 from edgesv.door.status import read_status
-from edgesv.errors import AudioError, EdgesvError
+from edgesv.errors import EdgesvError
 from edgesv.home.config import Config
 from edgesv.home.files import is_held
 from edgesv.home.home import Home
@@ -94,11 +94,9 @@ def _microphone(home: Home, _: Config) -> Iterator[Finding]:
 
 def _loudspeaker(_: Home, config: Config) -> Iterator[Finding]:
     yield Finding("ok", f"found: {'; '.join(device_names('output')) or 'none'}")
-    loudspeaker, deadline_s = Loudspeaker(config.sound.loudspeaker), time.monotonic() + 5
+    loudspeaker = Loudspeaker(config.sound.loudspeaker)
     loudspeaker.play(tune("accepted"))
     while loudspeaker.busy:
-        if time.monotonic() > deadline_s:
-            raise AudioError("it does not finish playing")
         time.sleep(0.05)
     yield Finding("ok", "played three rising notes; if you heard none, set `sound.loudspeaker`")
 

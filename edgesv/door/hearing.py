@@ -112,7 +112,12 @@ class LiveHearing:
         return block
 
     def play(self, samples: Floats) -> None:
-        self._loudspeaker.play(samples)
+        try:
+            self._loudspeaker.play(samples)
+        except AudioError:
+            if time.monotonic() - self._opened_s > REOPEN_DEAD_S:
+                self.close()  # reopening lists the devices again, which finds a loudspeaker that was plugged back in
+            raise
 
     @property
     def playing(self) -> bool:

@@ -16,7 +16,7 @@ from edgesv.home.home import Home
 
 
 class Wiring(msgspec.Struct, frozen=True):
-    """The relay that was last claimed. It is kept apart from the configuration, which may be broken when it is needed."""
+    """The relay that was last claimed. It is kept apart from the configuration, which may be broken."""
 
     chip: str | None
     pin: Pin

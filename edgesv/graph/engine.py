@@ -1,4 +1,4 @@
-"""The ONNX engine. It runs the exported graph's two halves apart, since scores are wanted far less often than frames."""
+"""The ONNX engine. It runs the exported graph in two halves, since scores are wanted far less often than frames."""
 
 import numpy as np
 

@@ -42,6 +42,7 @@ def confirm_model_file(name_or_file: str, progress_bar: bool = False) -> Path:
     except (OSError, ValueError) as error:
         cause = "what arrived does not match its pinned hash" if isinstance(error, ValueError) else type(error).__name__
         raise ModelError(
-            f"could not download {name_or_file} ({cause}); fetch {pinned.url} (sha256 {pinned.sha256}) and put it at {path}"
+            f"could not download {name_or_file} ({cause});"
+            f" fetch {pinned.url} (sha256 {pinned.sha256}) and put it at {path}"
         ) from error
     return path

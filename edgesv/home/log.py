@@ -48,7 +48,8 @@ class Log(Database):
             id INTEGER PRIMARY KEY AUTOINCREMENT);
         CREATE INDEX IF NOT EXISTS by_person ON entries (person, dry_run, event, time_s) WHERE person IS NOT NULL;
         CREATE INDEX IF NOT EXISTS by_time ON entries (time_s);
-        CREATE TABLE IF NOT EXISTS clips (id INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, flac BLOB NOT NULL);
+        CREATE TABLE IF NOT EXISTS clips (
+            id INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, flac BLOB NOT NULL);
         CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value BLOB NOT NULL)
     """
 
@@ -61,9 +62,8 @@ class Log(Database):
             row = connection.execute(f"INSERT INTO entries ({COLUMNS}) VALUES (?{', ?' * (len(values) - 1)})", values)
             if flac:
                 connection.execute("INSERT INTO clips VALUES (?, ?)", (row.lastrowid, flac))
-                connection.execute(
-                    f"DELETE FROM clips WHERE id IN (SELECT id FROM clips ORDER BY id DESC LIMIT -1 OFFSET {MOST_CLIPS})"
-                )
+                oldest = f"SELECT id FROM clips ORDER BY id DESC LIMIT -1 OFFSET {MOST_CLIPS}"
+                connection.execute(f"DELETE FROM clips WHERE id IN ({oldest})")
 
     def entries(
         self,
@@ -85,7 +85,8 @@ class Log(Database):
 
     def visits(self, name: str) -> Visits:
         real = "FROM entries WHERE person = :name AND dry_run = 0 AND event ="
-        query = f"SELECT (SELECT max(time_s) {real} 'unlock'), (SELECT count(*) {real} 'unlock'), (SELECT count(*) {real} 'refused')"
+        query = f"""SELECT (SELECT max(time_s) {real} 'unlock'),
+            (SELECT count(*) {real} 'unlock'), (SELECT count(*) {real} 'refused')"""
         with self.errors():
             return Visits(*self.connection.execute(query, {"name": name}).fetchone())
 

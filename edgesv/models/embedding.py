@@ -1,5 +1,6 @@
 """A 3D-Speaker or WeSpeaker model in sherpa-onnx's format, on onnxruntime."""
 
+import math
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from edgesv.units import RATE_HZ, Floats
 
 FRAMEWORKS = ("3d-speaker", "wespeaker")
 FILTERS = 80
+LONGEST_PIECE_S = 5.2
 SAME_MODEL_COSINE = 0.999
 
 
@@ -67,5 +69,7 @@ class EmbeddingModel:
         return unit(vector)
 
     def embed(self, utterance: Utterance) -> Floats:
-        """At one level, so that a quiet microphone's bands stay clear of the filter bank's floor."""
-        return self.embed_samples(utterance.samples * (0.1 / (float(utterance.samples.std()) + 1e-12)))
+        """At one level, clear of the filter bank's floor; and long speech in pieces, which bounds the memory."""
+        samples = utterance.samples * (0.1 / (float(utterance.samples.std()) + 1e-12))
+        pieces = np.array_split(samples, math.ceil(len(samples) / (LONGEST_PIECE_S * RATE_HZ)))
+        return unit(np.sum([self.embed_samples(piece) for piece in pieces], axis=0))

@@ -16,7 +16,6 @@ def open_session(model: Path | bytes) -> Any:
     options.intra_op_num_threads = 1  # more threads spin, which costs CPU all day
     options.log_severity_level = 4  # failures are raised
     options.enable_mem_pattern = False  # it keeps a plan for every length of input
-    options.enable_cpu_mem_arena = False
     try:
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors share no narrower base

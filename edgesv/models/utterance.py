@@ -10,7 +10,7 @@ from edgesv.models.detector import SILENCE_MARGIN
 from edgesv.models.noise import NoiseModel
 from edgesv.units import FRAMES_PER_S, Flags, Floats
 
-CLEAR_ALLOWANCE_DB = 2.0
+CLEAR_FROM, CLEAR_ALLOWANCE_DB = 2.5, 2.0
 SNR_RANGE_DB = (-10.0, 40.0)
 
 
@@ -51,10 +51,15 @@ class Utterance:
         excess = np.maximum(self.bands.mean(axis=0) / self.noise.power - 1, 1e-9)
         return float(np.clip(10 * np.log10(excess), *SNR_RANGE_DB).mean())
 
+    @cached_property
+    def clarity(self) -> float:
+        """How far its best second is more like speech than like anything else: under 2 for most noises."""
+        return float(np.convolve(self.margins[:, 1], np.ones(FRAMES_PER_S), "same").max()) / FRAMES_PER_S
+
     @property
     def is_clear(self) -> bool:
-        """It stands further above the noise than the noise itself swings."""
-        return self.snr_db >= self.noise.swing_db - CLEAR_ALLOWANCE_DB
+        """It sounds like speech, and stands further above the noise than the noise itself swings."""
+        return self.clarity >= CLEAR_FROM and self.snr_db >= self.noise.swing_db - CLEAR_ALLOWANCE_DB
 
     @classmethod
     def joined(cls, parts: Sequence["Utterance"]) -> "Utterance":

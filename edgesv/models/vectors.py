@@ -40,11 +40,11 @@ class Cohort:
 
 
 def mixture_cohort(vectors: Floats) -> Cohort:
-    return Cohort(vectors, share=0.15, spreads=3)
+    return Cohort(vectors, share=0.12, spreads=3)
 
 
 def confirm_cohort(vectors: Floats) -> Cohort:
-    return Cohort(vectors, share=0.05, spreads=2)
+    return Cohort(vectors, share=0.04, spreads=2)
 
 
 class VectorScorer:

@@ -67,5 +67,6 @@ def evaluation_page(title: str, results: Sequence[Result]) -> str:
 stranger trials, chosen with hindsight. minDCF is normalised, for a target prior of {TARGET_PRIOR}.</p>
 <h2>DET curves</h2>{_image(_det_curves(results), "DET curves")}
 <h2>Scores</h2>{_image(_histograms(results), "Score histograms")}
-<h2>Worst-served speakers</h2><ul>{"".join(f"<li>{escape(worst_served(result))}</li>" for result in results)}</ul></html>
+<h2>Worst-served speakers</h2>
+<ul>{"".join(f"<li>{escape(worst_served(result))}</li>" for result in results)}</ul></html>
 """

@@ -14,10 +14,10 @@ from edgesv.models.embedding import EmbeddingModel
 from edgesv.models.scorer import Scorer
 from edgesv.models.supervector import SupervectorModel
 from edgesv.models.utterance import Utterance
-from edgesv.models.vectors import Cohort, VectorScorer, confirm_cohort, mixture_cohort, unit
+from edgesv.models.vectors import Cohort, VectorScorer, confirm_cohort, mixture_cohort
 from edgesv.train.copies import Copier
 from edgesv.train.detector import train_detector
-from edgesv.train.mixtures import COHORT_SPEAKERS, train_mixture, varied_copies
+from edgesv.train.mixtures import train_cohort, train_mixture
 from edgesv.train.noises import filtered, random_equaliser
 from edgesv.train.parallel import Progress, no_progress
 from edgesv.train.sampling import seeded
@@ -38,13 +38,6 @@ class Trainer:
     copier: Copier
     mixture: Mixture
     confirm: EmbeddingModel | None
-
-    def confirm_voices(self, model: EmbeddingModel) -> Floats:
-        def voice(pieces: list[Floats], rng: np.random.Generator) -> Floats:
-            copies = varied_copies(self.copier, pieces[:COHORT_PIECES], self.speakers.babble_voices, rng)
-            return unit(np.mean([model.embed(copy) for copy in copies], axis=0))
-
-        return np.array(list(self.speakers.map(voice, "Embedding the cohort", COHORT_SPEAKERS)))
 
     def stranger_scores(self, voices: Floats | None) -> dict[str, Floats]:
         """By stage. At each simulated door everyone enrols and tries through one room and microphone."""
@@ -102,7 +95,7 @@ def train_background(
     speakers, ear = Speakers(folder, seed, progress), Ear(profile.features)
     copier = Copier(ear, train_detector(ear, speakers))
     trainer = Trainer(speakers, copier, train_mixture(copier, profile.mixture, speakers), confirm)
-    cohort = trainer.confirm_voices(confirm) if confirm else None
+    cohort = train_cohort(copier, confirm.embed, speakers, COHORT_PIECES) if confirm else None
     scores = trainer.stranger_scores(cohort)
     rarest_rate = min(max(RAREST_RATE, FEWEST_RARE_SCORES / len(scores["mixture"])), 0.05)
     calibration = Calibration.fit(scores["mixture"], rarest_rate)

@@ -1,7 +1,8 @@
 """Train the background side of either mixture stage."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import blas, eigh
@@ -12,11 +13,12 @@ from edgesv.models.em import fit_gmm
 from edgesv.models.likelihood import CepstralFeatures, LikelihoodModel
 from edgesv.models.supervector import Adapter, SupervectorModel
 from edgesv.models.utterance import Utterance
+from edgesv.models.vectors import unit
 from edgesv.settings import MixtureSettings
 from edgesv.train.copies import Copier
 from edgesv.train.sampling import Reservoir, seeded
-from edgesv.train.scenes import at_speed, random_channel
-from edgesv.train.speakers import Speakers
+from edgesv.train.scenes import at_speed, narrowband, random_channel
+from edgesv.train.speakers import PIECES_PER_SPEAKER, Speakers
 from edgesv.train.voiceprints import clean_copies, coloured_frames, fit_pooled
 from edgesv.units import Floats
 
@@ -37,6 +39,20 @@ def varied_copies(
         placed = [random_channel(piece, rng) for piece in pieces]
         copies += copier.in_random_noise(placed, rng.uniform(low_db, high_db, len(pieces)).tolist(), rng, voices)
     return copies
+
+
+def train_cohort(copier: Copier, embed: Callable[[Utterance], Floats], speakers: Speakers, most_pieces: int) -> Floats:
+    """A vector for each speaker, and for some again at 8 kHz: or else narrowband voices pass for each other."""
+
+    def voice(pieces: list[Floats], rng: np.random.Generator, narrow: bool = False) -> Floats:
+        heard = [narrowband(piece) if narrow else piece for piece in pieces[:most_pieces]]
+        return unit(
+            np.mean([embed(copy) for copy in varied_copies(copier, heard, speakers.babble_voices, rng)], axis=0)
+        )
+
+    wide = list(speakers.map(voice, "Learning the cohort", COHORT_SPEAKERS))
+    narrow = speakers.map(partial(voice, narrow=True), "Learning the narrowband cohort", len(wide) // 4)
+    return np.array([*wide, *narrow], np.float32)
 
 
 def train_mixture(copier: Copier, settings: MixtureSettings, speakers: Speakers) -> Mixture:
@@ -83,9 +99,7 @@ def _train_supervector(copier: Copier, adapter: Adapter, speakers: Speakers) -> 
 
     size = adapter.ubm.means.size
     scatter, total, count = np.zeros((size, size), np.float32, order="F"), np.zeros(size), 0
-    cohort = Reservoir(COHORT_SPEAKERS, seeded(speakers.seed, "cohort"))
     for voices in filter(None, speakers.map(shifts_of, "Learning how one voice varies")):
-        cohort.add(voices[0].mean(axis=0, keepdims=True))
         total += sum(shifts.sum(axis=0) for shifts in voices)
         count += sum(map(len, voices))
         changes = np.concatenate([shifts - shifts.mean(axis=0) for shifts in voices])
@@ -94,5 +108,7 @@ def _train_supervector(copier: Copier, adapter: Adapter, speakers: Speakers) -> 
     variances, directions = eigh(scatter, subset_by_index=(size - kept, size - 1), overwrite_a=True)
     # Each direction is shrunk to the spread of the weakest, rather than removed.
     nuisance = (directions * np.sqrt(1 - np.sqrt(variances[0] / variances))).T[1:]
-    model = SupervectorModel(adapter, (total / count).astype(np.float32), np.ascontiguousarray(nuisance), cohort.rows)
-    return replace(model, cohort=model.cleaned(cohort.rows))
+    model = SupervectorModel(
+        adapter, (total / count).astype(np.float32), np.ascontiguousarray(nuisance), np.zeros((0, size))
+    )
+    return replace(model, cohort=train_cohort(copier, model.embed, speakers, PIECES_PER_SPEAKER))

@@ -35,6 +35,11 @@ def at_speed(speech: Floats, speed: float) -> Floats:
     return speech if speed == 1 else np.asarray(soxr.resample(speech, RATE_HZ * speed, RATE_HZ))
 
 
+def narrowband(speech: Floats) -> Floats:
+    """As recorded at 8 kHz."""
+    return at_speed(at_speed(speech, 2), 0.5)
+
+
 def speech_band_rms(wave: Floats) -> float:
     """Most of brown noise's power is rumble below any voice, which must not count towards its SNR."""
     size = fft.next_fast_len(len(wave), real=True)

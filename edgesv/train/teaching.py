@@ -16,7 +16,6 @@ from edgesv.train.copies import Copier
 from edgesv.train.speech import is_clipped
 from edgesv.train.voiceprints import clean_copies
 from edgesv.units import RATE_HZ, Arrays, Floats
-from edgesv.verify.passphrase import MOST_DISTANCE
 
 FEWEST_TAKES, MOST_TAKES = 2, 30
 DIGIT_S, PHRASE_S = (0.1, 2.0), (0.8, 4.5)
@@ -24,7 +23,7 @@ ROWS_PER_S = 50
 LEAD_S = 0.15
 STEADY_RANGE = 4.0  # in power; any word rises and falls more than this
 TAKE_NAME = re.compile(r"([0-9])_.+")
-DISAGREEING_DISTANCE = MOST_DISTANCE + 0.03
+DISAGREEING_DISTANCE = 0.72
 
 
 def digit_files(folder: Path) -> list[tuple[int, Path]]:

@@ -15,7 +15,9 @@ from edgesv.verify.decision import Decision
 SHORTEST_SPEECH_S = 0.6
 STRAY_SPEECH_S = 0.25
 LONGEST_JOINED_S = 15.0
-GATE_RATE, CLOSE_RATE = 0.35, 0.1
+GATE_RATE, CLOSE_RATE = 0.5, 0.1
+# The less a sound is like speech, the more like a member it must be to be worth the confirm model.
+GATE_CLARITIES, GATE_RATES = (0.0, 1.7, 3.5, 5.0), (0.03, 0.1, 0.25, 0.5)
 LOWEST_SNR_DB = -8.0  # below this, the noise has merely changed
 
 
@@ -79,7 +81,9 @@ class Judge:
         if not utterance.is_clear:
             unmatched = Decision.on(utterance, "too_short", "too little speech stands out of the noise")
         if self.confirm and gate_rate < 1:
-            gate = self.mixture_calibration.score_at(gate_rate)
+            gate = self.mixture_calibration.score_at(
+                min(gate_rate, float(np.interp(utterance.clarity, GATE_CLARITIES, GATE_RATES)))
+            )
             if not self.mixture.scores(utterance)[among].max() >= gate:
                 return unmatched
         scores, crowding = self.compare(utterance)

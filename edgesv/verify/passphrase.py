@@ -9,7 +9,8 @@ from edgesv.models.words import WordMatcher
 from edgesv.units import Floats
 from edgesv.verify.judge import Judge, enough_speech
 
-MOST_DISTANCE = 0.69
+# Talk in the same voice and noise is near a phrase played backwards too, so part of that distance is taken off.
+BACKWARDS_SHARE, MOST_DISTANCE = 0.5, 0.265
 LIKELIEST_PEOPLE = 5  # only their phrases are compared, so the cost does not grow with the household
 VOICE_RATE = 0.02  # loose: the challenge is what keeps strangers out
 
@@ -28,7 +29,9 @@ class PassphraseSpotter:
             likeliest = likeliest[self._judge.mixture.scores(utterance)[likeliest].argsort()[-LIKELIEST_PEOPLE:]]
         names = [self._judge.names[row] for row in likeliest]
         takes = [(name, take) for name in names for take in self._phrases[name]]
-        distances = self._matcher.phrase_distances(utterance, [take for _, take in takes])
+        both_ways = [take[::step] for step in (1, -1) for _, take in takes]
+        forwards, backwards = self._matcher.phrase_distances(utterance, both_ways).reshape(2, -1)
+        distances = forwards - BACKWARDS_SHARE * backwards
         # People may share a phrase, so each who comes close is tried.
         close = dict.fromkeys(takes[at][0] for at in distances.argsort() if distances[at] <= MOST_DISTANCE)
         if not close or not self._judge.calibration:

@@ -7,8 +7,8 @@ from edgesv.models.utterance import Utterance
 from edgesv.verify.decision import Decision
 from edgesv.verify.judge import GATE_RATE, STRAY_SPEECH_S, Judge, enough_speech
 
-EARLY_LOOKS_S = (1.65, 3.8)
-EARLY_CHANCES = 2.0  # a stranger's pass must be this many times rarer at an early look
+EARLY_LOOK_S = 1.65  # the other look is when the utterance ends, after five seconds at most
+EARLY_CHANCES = 2.0  # a stranger's pass must be this many times rarer at the early look
 # A look that can be made up for later, and talk that runs on, are worth the confirm model only for a likely voice.
 STRICT_GATE_RATE = 0.1
 RUNNING_TALK_GAP_S = 0.5
@@ -23,8 +23,7 @@ class VoiceExaminer:
         self._judge, self._claim = judge, claim
         self._near_misses_s: deque[float] = deque()
         self._start_s = self._refused_s = -1.0
-        self._looks_s: list[float] = []
-        self._accepted = self._running_talk = False
+        self._accepted = self._running_talk = self._looked = False
 
     def consider(self, utterance: Utterance) -> Decision | None:
         if utterance.start_s != self._start_s:
@@ -33,10 +32,10 @@ class VoiceExaminer:
             return None
         if utterance.ended:
             return self._last_look(utterance) if utterance.speech_s >= STRAY_SPEECH_S else None
-        if not self._looks_s or utterance.duration_s < self._looks_s[0] or not enough_speech(utterance):
+        if self._looked or utterance.duration_s < EARLY_LOOK_S or not enough_speech(utterance):
             return None
         decision = self._weigh(utterance, EARLY_CHANCES, STRICT_GATE_RATE)
-        self._looks_s = self._looks_s[1:] if decision.close or decision.score is None else []
+        self._looked = True
         self._accepted = decision.outcome == "accept"
         return replace(decision, reason="the voice matches, while still talking") if self._accepted else None
 
@@ -47,7 +46,7 @@ class VoiceExaminer:
         while self._near_misses_s and self._near_misses_s[0] < start_s - MEMORY_S:
             self._near_misses_s.popleft()
         self._running_talk = start_s - self._refused_s < RUNNING_TALK_GAP_S
-        self._looks_s = [] if self._running_talk else list(EARLY_LOOKS_S)
+        self._looked = self._running_talk
         self._start_s, self._accepted = start_s, False
 
     def _weigh(self, utterance: Utterance, chances: float, gate_rate: float) -> Decision:

@@ -45,7 +45,7 @@ def command(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Measure error rates. Each DIR/<speaker>/enroll is enrolled, and their other recordings tested against everyone."""
+    """Measure error rates. Each DIR/<speaker>/enroll is enrolled, and the rest is tested against everyone."""
     if snrs_db and not noises:
         raise click.UsageError("--snr needs --noise")
     if report:
