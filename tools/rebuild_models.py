@@ -16,8 +16,8 @@ from edgesv.models.background import Background
 
 # `background` calibrates at simulated doors, where everyone speaks from exactly the same spot. These few numbers move
 # its thresholds to where strangers really land in measured rooms and recorded noise (bench_strangers.py checks them).
-SHIFTS = {"default": -0.033, "paper": -1.5}
-CONFIRM_SHIFT = -0.042
+SHIFTS = {"default": -0.037, "paper": -1.5}
+CONFIRM_SHIFT = -0.046
 
 
 def ship(profile: str, trained: Path) -> None:

@@ -63,8 +63,10 @@ class Bundle:
         rate = home.config().false_accept_percent / 100
         profile = load_profile(home.profile_file)
         site = Site.from_bytes(read_model_file(home.site_file), home.site_file)
+        # First, because onnxruntime keeps far more memory when it loads into a heap that has held large arrays.
+        confirm_model = checked_confirm_model(home.confirm_file, site)
         background = checked_background(read_model_file(home.background_file), profile, site, home.background_file)
-        return cls(profile, background, site, checked_confirm_model(home.confirm_file, site), rate).with_people_of(home)
+        return cls(profile, background, site, confirm_model, rate).with_people_of(home)
 
     def with_people_of(self, home: "Home") -> "Bundle":
         with home.people() as people:

@@ -15,7 +15,7 @@ from edgesv.units import RATE_HZ, Floats
 
 FRAMEWORKS = ("3d-speaker", "wespeaker")
 FILTERS = 80
-LONGEST_PIECE_S = 5.2
+LONGEST_PIECE_S = 4.0
 SAME_MODEL_COSINE = 0.999
 
 

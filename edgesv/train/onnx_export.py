@@ -10,6 +10,7 @@ from edgesv.graph.frames import NoiseInputs, hear
 from edgesv.graph.scores import scores
 from edgesv.home.bundle import Bundle
 from edgesv.units import HOP_SAMPLES
+from edgesv.verify.judge import QUIET_CHANCES
 from edgesv.verify.listener import LONGEST_FRAMES
 
 FORMAT_VERSION = 1
@@ -44,7 +45,7 @@ def streaming_graph(bundle: Bundle) -> onnx.ModelProto:
     metadata = {
         "version": FORMAT_VERSION,
         "names": list(bundle.voices),
-        "threshold": calibration.score_at(bundle.false_accept_rate / len(bundle.voices)),
+        "threshold": calibration.score_at(bundle.false_accept_rate / (QUIET_CHANCES * len(bundle.voices))),
         "frame_span_samples": ear.front_end.span_samples,
     }
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})

@@ -18,6 +18,8 @@ LONGEST_JOINED_S = 15.0
 GATE_RATE, CLOSE_RATE = 0.5, 0.1
 # The less a sound is like speech, the more like a member it must be to be worth the confirm model.
 GATE_CLARITIES, GATE_RATES = (0.0, 1.7, 3.5, 5.0), (0.03, 0.1, 0.25, 0.5)
+# To the mixtures, a stranger in the same room sounds more like a member when no noise hides the room.
+QUIET_RANGE_DB, QUIET_CHANCES = (12.0, 28.0), 6.0
 LOWEST_SNR_DB = -8.0  # below this, the noise has merely changed
 
 
@@ -91,6 +93,8 @@ class Judge:
         name, score, crowded = self.names[best], float(scores[best]), float(crowding[best])
         if not np.isfinite(score - crowded):
             return Decision.on(utterance, "reject", "the score is not a number")
+        if not self.confirm:
+            chances *= float(np.interp(utterance.snr_db, QUIET_RANGE_DB, (1, QUIET_CHANCES)))
         threshold = crowded + self.calibration.score_at(self.false_accept_rate / (chances * len(among)))
         close = score >= crowded + self.calibration.score_at(CLOSE_RATE / len(among))
         decision = replace(unmatched, nearest=name, score=score, threshold=threshold, close=close)

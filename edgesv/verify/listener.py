@@ -15,7 +15,7 @@ from edgesv.verify.noise_tracker import NoiseTracker
 
 # Steps depend on the stream alone, so the caller's blocks change nothing. Idle steps are long
 # because calls cost more than arithmetic, and no decision is due within a second of silence.
-FIRST_STEP_FRAMES, IDLE_STEP_FRAMES, SPEECH_STEP_FRAMES = 96, 48, 8
+FIRST_STEP_FRAMES, IDLE_STEP_FRAMES, SPEECH_STEP_FRAMES = 96, 48, 16
 BURST_FRAMES = 20
 ONSET_MARGIN, SUSTAIN_MARGIN = 0.0, -3.0
 MARGIN_PER_SWING_DB, MOST_SWING_DB = 0.3, 7.0

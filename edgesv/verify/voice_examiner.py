@@ -7,7 +7,7 @@ from edgesv.models.utterance import Utterance
 from edgesv.verify.decision import Decision
 from edgesv.verify.judge import GATE_RATE, STRAY_SPEECH_S, Judge, enough_speech
 
-EARLY_LOOK_S = 1.65  # the other look is when the utterance ends, after five seconds at most
+EARLY_LOOK_S = 1.6  # the other look is when the utterance ends, after five seconds at most
 EARLY_CHANCES = 2.0  # a stranger's pass must be this many times rarer at the early look
 # A look that can be made up for later, and talk that runs on, are worth the confirm model only for a likely voice.
 STRICT_GATE_RATE = 0.1
