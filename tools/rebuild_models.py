@@ -16,7 +16,7 @@ from edgesv.models.background import Background
 
 # `background` calibrates at simulated doors, where everyone speaks from exactly the same spot. These few numbers move
 # its thresholds to where strangers really land in measured rooms and recorded noise (bench_strangers.py checks them).
-SHIFTS = {"default": -0.037, "paper": -1.5}
+SHIFTS = {"default": -0.037, "paper": 0.0}
 CONFIRM_SHIFT = -0.046
 
 

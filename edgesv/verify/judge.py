@@ -19,7 +19,7 @@ GATE_RATE, CLOSE_RATE = 0.5, 0.1
 # The less a sound is like speech, the more like a member it must be to be worth the confirm model.
 GATE_CLARITIES, GATE_RATES = (0.0, 1.7, 3.5, 5.0), (0.03, 0.1, 0.25, 0.5)
 # To the mixtures, a stranger in the same room sounds more like a member when no noise hides the room.
-QUIET_RANGE_DB, QUIET_CHANCES = (12.0, 28.0), 6.0
+QUIET_RANGE_DB, QUIET_CHANCES = (17.0, 28.0), 12.0
 LOWEST_SNR_DB = -8.0  # below this, the noise has merely changed
 
 

@@ -19,6 +19,7 @@ FIRST_STEP_FRAMES, IDLE_STEP_FRAMES, SPEECH_STEP_FRAMES = 96, 48, 16
 BURST_FRAMES = 20
 ONSET_MARGIN, SUSTAIN_MARGIN = 0.0, -3.0
 MARGIN_PER_SWING_DB, MOST_SWING_DB = 0.3, 7.0
+FAINT_MARGIN, CLEAR_MARGIN, SUSTAIN_RANGE = 3.0, 5.0, 7.0
 PAD_FRAMES = 5
 PAUSE_FRAMES = 75
 LONGEST_FRAMES = 500
@@ -48,6 +49,7 @@ class Listener:
         self._due_sample = FIRST_STEP_FRAMES * HOP_SAMPLES
         self._start_frame: int | None = None
         self._speech_end_frame = 0
+        self._peak = 0.0  # the utterance's best burst
         self._free_frame = 0  # frames before this belong to an earlier utterance, or were dropped
         self._learnt_frame = 0
 
@@ -121,15 +123,7 @@ class Listener:
         now = self._margins.end
         origin = max(first + 1 - BURST_FRAMES, self._free_frame)
         if (noise := self.noise) and now - origin >= BURST_FRAMES:
-            # A restless noise beats its own model now and then, so speech must beat it by more.
-            needed = (SUSTAIN_MARGIN if self.in_speech else ONSET_MARGIN) + MARGIN_PER_SWING_DB * min(
-                noise.swing_db, MOST_SWING_DB
-            )
-            (bursts,) = (np.correlate(self._margins.span(origin, now)[:, 1], _BURST) > needed).nonzero()
-            if len(bursts):
-                if self._start_frame is None:
-                    self._start_frame = max(origin + int(bursts[0]) - PAD_FRAMES, self._free_frame)
-                self._speech_end_frame = origin + int(bursts[-1]) + BURST_FRAMES
+            self._note_bursts(np.correlate(self._margins.span(origin, now)[:, 1], _BURST), origin, noise)
         if self._start_frame is None:
             return None
         # A blip gets less patience, so that it does not become the start of the speech that follows it.
@@ -137,6 +131,22 @@ class Listener:
         if now - self._speech_end_frame >= patience or now - self._start_frame >= LONGEST_FRAMES:
             return self._finish(self._start_frame)
         return self._utterance(self._start_frame, now, ended=False)
+
+    def _note_bursts(self, margins: Floats, origin: int, noise: NoiseModel) -> None:
+        # A restless noise beats its own model now and then, so speech must beat it by more.
+        restless = MARGIN_PER_SWING_DB * min(noise.swing_db, MOST_SWING_DB)
+        needed, peak = ONSET_MARGIN + restless, float(margins.max())
+        if self._start_frame is not None:
+            # Faint speech is followed far into the noise. Clear speech has no need of that, before it or after.
+            if peak > CLEAR_MARGIN and self._peak < FAINT_MARGIN and origin - self._start_frame > PAUSE_FRAMES:
+                self._start_frame = None
+            else:
+                needed = max(SUSTAIN_MARGIN + restless, self._peak - SUSTAIN_RANGE)
+        if peak > needed:
+            (bursts,) = (margins > needed).nonzero()
+            if self._start_frame is None:
+                self._start_frame, self._peak = max(origin + int(bursts[0]) - PAD_FRAMES, self._free_frame), peak
+            self._speech_end_frame, self._peak = origin + int(bursts[-1]) + BURST_FRAMES, max(self._peak, peak)
 
     def _finish(self, start: int) -> Utterance:
         self._start_frame = None
