@@ -11,11 +11,11 @@ from edgesv.features.fbank import kaldi_fbank
 from edgesv.models.runtime import open_session
 from edgesv.models.utterance import Utterance
 from edgesv.models.vectors import unit
-from edgesv.units import RATE_HZ, Floats
+from edgesv.units import HOP_SAMPLES, RATE_HZ, Floats
 
 FRAMEWORKS = ("3d-speaker", "wespeaker")
 FILTERS = 80
-LONGEST_PIECE_S = 4.0
+PIECE_FRAMES, CUT_UNDER_FRAMES = 360, 530
 SAME_MODEL_COSINE = 0.999
 
 
@@ -69,7 +69,14 @@ class EmbeddingModel:
         return unit(vector)
 
     def embed(self, utterance: Utterance) -> Floats:
-        """At one level, clear of the filter bank's floor; and long speech in pieces, which bounds the memory."""
-        samples = utterance.samples * (0.1 / (float(utterance.samples.std()) + 1e-12))
-        pieces = np.array_split(samples, math.ceil(len(samples) / (LONGEST_PIECE_S * RATE_HZ)))
+        """The model never gets more than a piece at once, which bounds its memory and its time.
+
+        One utterance is cut to its most speech-like piece; longer speech is taken piece by piece.
+        """
+        samples = utterance.samples
+        if PIECE_FRAMES < len(utterance.margins) < CUT_UNDER_FRAMES:
+            start = np.correlate(utterance.margins[:, 1], np.ones(PIECE_FRAMES, np.float32)).argmax()
+            samples = samples[start * HOP_SAMPLES :][: PIECE_FRAMES * HOP_SAMPLES]
+        samples = samples * (0.1 / (float(samples.std()) + 1e-12))  # clear of the filter bank's floor
+        pieces = np.array_split(samples, math.ceil(len(samples) / ((PIECE_FRAMES + 10) * HOP_SAMPLES)))
         return unit(np.sum([self.embed_samples(piece) for piece in pieces], axis=0))

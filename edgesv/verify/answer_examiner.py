@@ -16,6 +16,8 @@ STRAY_SPEECH_S = 0.1
 GIVE_UP_PAUSE_S = 1.5  # after the pause that ended the last utterance
 LONGEST_S_PER_DIGIT = 2.0
 MOST_SHORTFALL = 1.8
+# Another throat fits a person's takes badly, so a voice that only just passes must fit the digits closely.
+SURE_MARGIN, UNSURE_SHORTFALL = 0.04, 0.4
 # With a passphrase, the answer must also pass alone at this much looser a rate, or a recording of the
 # passphrase would carry a stranger's live answer.
 ALONE_CHANCES = 0.2
@@ -67,7 +69,9 @@ class AnswerExaminer:
         refusal = replace(voice, outcome="reject", speaker=None)
         if name not in self._words:
             return replace(refusal, reason="no digits are taught for the nearest voice; run `edgesv-train words`")
-        if not self._matcher.digit_shortfall(answer, self._words[name], self._digits) <= MOST_SHORTFALL:
+        assert voice.score is not None and voice.threshold is not None
+        most = UNSURE_SHORTFALL if 0 <= voice.score - voice.threshold < SURE_MARGIN else MOST_SHORTFALL
+        if not self._matcher.digit_shortfall(answer, self._words[name], self._digits) <= most:
             return replace(refusal, reason=WRONG_WORDS)
         if voice.outcome == "accept" and self._passphrase:
             # A stranger picks the claim by choosing a passphrase, so everyone enrolled counts as a chance.
