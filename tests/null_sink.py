@@ -55,8 +55,10 @@ class NullSink:
                 assert len(heard) < 20 * RATE, "no prompt came"
                 heard = np.append(heard, np.frombuffer(recorder.stdout.read(4 * RATE), np.float32))
                 for value in range(10):
-                    match = correlate(heard, prompt := Prompts().say([value]), "full") / (prompt @ prompt)
-                    if match.max() > 0.7:
+                    prompt = Prompts().say([value])
+                    energy = correlate(heard**2, np.ones(len(prompt)), "full") + 1e-3
+                    match = correlate(heard, prompt, "full") / np.sqrt(energy * (prompt @ prompt))
+                    if match.max() > 0.8:
                         found[value] = match.argmax()
             recorder.kill()
         return sorted(found, key=found.get)

@@ -1,9 +1,10 @@
 import kaldi_native_fbank as kaldi
-import librosa
 import numpy as np
 import pytest
 import pywt
 from helpers import RATE, demo, hiss
+from scipy.fft import dct
+from scipy.signal import lfilter
 
 from edgesv.features.fbank import kaldi_fbank
 from edgesv.features.frontend import FrontEnd
@@ -13,16 +14,22 @@ PAPER = FrontEnd(load_profile("paper").features)
 SPEECH = demo("member")[: 2 * RATE] + hiss(2)
 
 
-def test_mfcc_agrees_with_librosa():
-    emphasised = librosa.effects.preemphasis(SPEECH.astype(float), coef=0.97)[1 + 160 - 96 :]
-    power = librosa.feature.melspectrogram(
-        y=emphasised, sr=RATE, n_fft=512, hop_length=160, win_length=320, window=np.hamming(320),
-        center=False, n_mels=26, htk=True, norm=None,
-    )  # fmt: skip
-    theirs = librosa.feature.mfcc(S=np.log(power), n_mfcc=13)[1:].T * np.sqrt(13)
+def kaldi_frames(options, samples):
+    options.frame_opts.dither = 0
+    bank = kaldi.OnlineFbank(options)
+    bank.accept_waveform(RATE, samples.tolist())
+    return np.array([bank.get_frame(at) for at in range(bank.num_frames_ready)])
+
+
+def test_mfcc_agrees_with_kaldi_and_scipy():
+    options = kaldi.FbankOptions()
+    framing = options.frame_opts
+    framing.frame_length_ms, framing.window_type, framing.preemph_coeff = 20, "hamming", 0
+    framing.remove_dc_offset, options.mel_opts.num_bins, options.mel_opts.low_freq = False, 26, 0
+    theirs = dct(kaldi_frames(options, 32768 * lfilter([1, -0.97], 1, SPEECH)[161:]))[:, 1:13] / 2
     ours = PAPER.mfcc(SPEECH)
-    # librosa's triangles are straight in hertz and ours in mel, which is worth about 1%.
-    assert np.abs(ours - theirs[: len(ours)]).mean() < 0.02 * ours.std(axis=0).min()
+    assert len(ours) == 196
+    assert np.allclose(ours, theirs[: len(ours)], atol=0.01)
 
 
 def test_gain_changes_nothing():
@@ -61,8 +68,5 @@ def test_ph_finds_the_hurst_exponent_of_noise(hurst):
 @pytest.mark.parametrize("scale", [1, 32768])
 def test_the_filter_bank_is_kaldis(scale):
     options = kaldi.FbankOptions()
-    options.frame_opts.dither, options.mel_opts.num_bins = 0, 80
-    theirs = kaldi.OnlineFbank(options)
-    theirs.accept_waveform(RATE, (SPEECH * scale).tolist())
-    expected = [theirs.get_frame(at) for at in range(theirs.num_frames_ready)]
-    assert np.allclose(kaldi_fbank(SPEECH * scale, 80), expected, atol=2e-3)
+    options.mel_opts.num_bins = 80
+    assert np.allclose(kaldi_fbank(SPEECH * scale, 80), kaldi_frames(options, SPEECH * scale), atol=2e-3)

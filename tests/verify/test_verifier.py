@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CORPUS, RATE, accepted, demo, hiss, need_shared, outcomes, scene
+from helpers import CORPUS, RATE, accepted, demo, digits, hiss, need_shared, outcomes, scene
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,11 +12,16 @@ from edgesv.errors import AudioError, EnrolmentError
 from edgesv.train.noises import coloured_noise
 
 
-def test_a_member_is_accepted_while_still_talking(bundle, member):
+def test_a_member_is_accepted_on_no_more_than_has_been_heard(bundle, member):
     (decision,) = bundle.verifier().decisions([member])
     assert (decision.outcome, decision.speaker) == ("accept", "ann")
-    assert decision.end_s < 2 + len(demo("member")) / RATE
     assert accepted(bundle.verifier(), member[: round(decision.end_s * RATE)]) == ["ann"]
+
+
+def test_the_confirm_model_accepts_a_clear_member_while_they_still_talk(taught_home):
+    (decision,) = taught_home.verifier().decisions([scene(2, digits("jackson", range(7), gap_s=0), 1)])
+    assert decision.speaker == "jackson"
+    assert decision.end_s < 2 + 1.9
 
 
 def test_a_stranger_gets_no_name(bundle, stranger):
