@@ -47,6 +47,7 @@ class Log(Database):
             snr_db REAL, attempt TEXT, model TEXT, dry_run INTEGER NOT NULL, time_s REAL NOT NULL,
             id INTEGER PRIMARY KEY AUTOINCREMENT);
         CREATE INDEX IF NOT EXISTS by_person ON entries (person, dry_run, event, time_s) WHERE person IS NOT NULL;
+        CREATE INDEX IF NOT EXISTS by_event ON entries (event);
         CREATE INDEX IF NOT EXISTS by_time ON entries (time_s);
         CREATE TABLE IF NOT EXISTS clips (
             id INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, flac BLOB NOT NULL);

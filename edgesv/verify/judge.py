@@ -20,6 +20,8 @@ GATE_RATE, CLOSE_RATE = 0.5, 0.1
 GATE_CLARITIES, GATE_RATES = (0.0, 1.7, 3.5, 5.0), (0.03, 0.1, 0.25, 0.5)
 # To the mixtures, a stranger in the same room sounds more like a member when no noise hides the room.
 QUIET_RANGE_DB, QUIET_CHANCES = (17.0, 28.0), 12.0
+# Where voices are densest, as children's are, strangers overshoot the cohort by more.
+DENSE_FROM, DENSE_SHARE = 0.5, 0.3
 LOWEST_SNR_DB = -8.0  # below this, the noise has merely changed
 
 
@@ -54,7 +56,8 @@ class Judge:
     def compare(self, utterance: Utterance) -> tuple[Floats, Floats]:
         """Each person's score, and what is added to their threshold because the two voices are common ones."""
         if self.confirm:
-            return self.confirm.compare(utterance)
+            cosines, crowding = self.confirm.compare(utterance)
+            return cosines, crowding + DENSE_SHARE * np.maximum(crowding - DENSE_FROM, 0)
         return self.mixture.scores(utterance), np.zeros(len(self.names), np.float32)
 
     def score_all(self, utterances: Iterable[Utterance]) -> dict[str, float] | None:
