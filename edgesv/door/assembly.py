@@ -13,7 +13,7 @@ from edgesv.door.panel import Panel
 from edgesv.door.porch import Porch
 from edgesv.door.relay import Wiring, claimed_relay, relock
 from edgesv.door.sounds import Prompts
-from edgesv.errors import EdgesvError, StorageError, needs_extra
+from edgesv.errors import ConfigError, EdgesvError, StorageError, needs_extra
 from edgesv.home.config import Config
 from edgesv.home.files import held
 from edgesv.home.home import Home
@@ -68,6 +68,8 @@ def assembled(
         if dry_run and recording is None:
             stack.enter_context(microphone_on_loan(home))
         bundle = home.bundle()
+        if not dry_run and bundle.profile.mixture.method == "likelihood" and not bundle.site.confirm:
+            raise ConfigError(f"{home.profile_file}: sounds can pass `likelihood` alone, so it only does a --dry-run")
         block_ms = bundle.profile.block_ms
         hearing: Hearing = (
             LiveHearing(home, config.sound, block_ms, lends=not dry_run)

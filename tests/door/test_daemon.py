@@ -250,3 +250,7 @@ def test_a_confirm_model_that_fails_stops_the_daemon_locked(confirm_home, visit,
     with pytest.raises(ModelError, match="confirm model failed"):
         visit(confirm_home, script)
     assert pulses(pins) == 0
+
+
+def test_the_paper_profile_alone_guards_no_door(paper_home, member_file):
+    assert "--dry-run" in run("edgesv", "run", "--input", member_file, home=paper_home, ok=False).stderr
