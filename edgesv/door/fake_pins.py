@@ -43,20 +43,24 @@ class FakePins:
 class FakeLine:
     def __init__(self, pins: FakePins, pin: Pin) -> None:
         self._pins, self._gpio, self._active_high = pins, pin.gpio, pin.active == "high"
-        self._seen = len(self._states())
-
-    def _states(self) -> list[bool]:
-        return [level.high == self._active_high for level in self._pins.levels(self._gpio)]
+        self._read_bytes, self._active = 0, False
+        self.changes()
 
     def set(self, active: bool) -> None:
         self._pins.drive(self._gpio, active == self._active_high)
 
     def is_active(self) -> bool:
-        return self._states()[-1:] == [True]
+        return self._active
 
     def changes(self) -> list[bool]:
-        new = self._states()[self._seen :]
-        self._seen += len(new)
+        """Reads only what is new, so a long run does not slow down."""
+        with self._pins.path.open("rb") as file:
+            file.seek(self._read_bytes)
+            lines = file.read().split(b"\n")[:-1]
+        self._read_bytes += sum(len(line) + 1 for line in lines)
+        rows = map(bytes.split, lines)
+        new = [(high == b"1") == self._active_high for _, pin, high in rows if int(pin) == self._gpio]
+        self._active = new[-1] if new else self._active
         return new
 
     def close(self) -> None:
