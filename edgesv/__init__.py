@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from edgesv.audio.files import read_audio, stream_audio
+    from edgesv.decision.decision import Decision
+    from edgesv.decision.verifier import Verifier
+    from edgesv.enrolment.sessions import enroll
     from edgesv.errors import EdgesvError
-    from edgesv.home.bundle import Bundle
-    from edgesv.home.creation import create_home
-    from edgesv.home.export_file import load_export
-    from edgesv.home.home import Home
-    from edgesv.train.enrolment import enroll
-    from edgesv.verify.decision import Decision
-    from edgesv.verify.verifier import Verifier
+    from edgesv.export.npz import load_export
+    from edgesv.store.bundle import Bundle
+    from edgesv.store.creation import create_home
+    from edgesv.store.home import Home
 
 __all__ = [
     "Bundle",
@@ -35,14 +35,14 @@ __all__ = [
 
 # Imported on first use, so that a command which touches no audio does not wait for NumPy.
 _MODULES = {
-    "Bundle": "home.bundle",
-    "Decision": "verify.decision",
+    "Bundle": "store.bundle",
+    "Decision": "decision.decision",
     "EdgesvError": "errors",
-    "Home": "home.home",
-    "Verifier": "verify.verifier",
-    "create_home": "home.creation",
-    "enroll": "train.enrolment",
-    "load_export": "home.export_file",
+    "Home": "store.home",
+    "Verifier": "decision.verifier",
+    "create_home": "store.creation",
+    "enroll": "enrolment.sessions",
+    "load_export": "export.npz",
     "read_audio": "audio.files",
     "stream_audio": "audio.files",
 }

@@ -6,7 +6,7 @@ import numpy as np
 from helpers import RATE, hiss, wait_for, write
 from scipy.signal import correlate
 
-from edgesv.door.sounds import Prompts
+from edgesv.dialogue.sounds import Prompts
 
 
 class NullSink:

@@ -15,8 +15,8 @@ from corpus import CAMPPLUS, CORPUS, share, yardstick
 
 from edgesv import Bundle, Home, Verifier, create_home, enroll, read_audio
 from edgesv.cli.progress import progress
-from edgesv.train import teaching
-from edgesv.train.parallel import in_parallel
+from edgesv.enrolment import teaching
+from edgesv.parallel import in_parallel
 from edgesv.units import RATE_HZ, Floats
 
 scenes = yardstick("scenes")
@@ -72,7 +72,7 @@ def opens(bundle: Bundle, asked: list[int], sound: Floats) -> bool:
 
 
 def spotted(bundle: Bundle, sound: Floats) -> list[str]:
-    return [name for one in bundle.listener().utterances([sound]) if (name := bundle.spotter.speaker(one))]
+    return [name for one in bundle.endpointer().utterances([sound]) if (name := bundle.spotter.speaker(one))]
 
 
 def challenge(rng: np.random.Generator) -> list[int]:

@@ -16,7 +16,7 @@ import soundfile
 from corpus import CAMPPLUS, CORPUS, YARDSTICK, program, yardstick
 
 from edgesv import Home, create_home, enroll, read_audio
-from edgesv.train import teaching
+from edgesv.enrolment import teaching
 from edgesv.units import RATE_HZ
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / "tests")]

@@ -20,9 +20,9 @@ from threadpoolctl import threadpool_limits
 from edgesv import create_home, enroll, read_audio
 from edgesv.cli.progress import progress
 from edgesv.features.frontend import FrontEnd
-from edgesv.home.profile import load_profile
-from edgesv.models.em import fit_gmm
-from edgesv.train.parallel import in_parallel
+from edgesv.gmm.em import fit_gmm
+from edgesv.parallel import in_parallel
+from edgesv.store.profile import load_profile
 from edgesv.units import RATE_HZ
 
 ITERATIONS = 10

@@ -14,7 +14,7 @@ import soundfile
 from corpus import CAMPPLUS, CORPUS, timed, yardstick
 
 from edgesv import Home, create_home, read_audio
-from edgesv.home.log import COLUMNS
+from edgesv.store.log import COLUMNS
 from edgesv.units import RATE_HZ
 
 scenes = yardstick("scenes")

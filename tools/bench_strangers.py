@@ -13,19 +13,19 @@ import numpy as np
 from corpus import CAMPPLUS, CORPUS, share, yardstick
 
 from edgesv import Bundle, read_audio
+from edgesv.augment.augmenter import Augmenter
 from edgesv.cli.progress import progress
-from edgesv.home.creation import choose_models
-from edgesv.home.profile import load_profile
-from edgesv.home.voices import Voice
-from edgesv.models.supervector import SupervectorModel
-from edgesv.models.utterance import Utterance
-from edgesv.train.copies import Copier
-from edgesv.train.parallel import in_parallel
-from edgesv.train.speech import find_speech, speech_pieces
-from edgesv.train.voiceprints import make_voiceprint
+from edgesv.decision.backend import Backend
+from edgesv.decision.voice_rule import VoiceRule
+from edgesv.enrolment.speech import find_speech, speech_pieces
+from edgesv.enrolment.voiceprints import make_voiceprint
+from edgesv.parallel import in_parallel
+from edgesv.speaker.supervector import SupervectorModel
+from edgesv.store.creation import choose_models
+from edgesv.store.profile import load_profile
+from edgesv.store.voices import Voice
 from edgesv.units import RATE_HZ, Floats
-from edgesv.verify.judge import Judge
-from edgesv.verify.voice_examiner import VoiceExaminer
+from edgesv.vad.utterance import Utterance
 
 scenes = yardstick("scenes")
 NOISES = list(scenes.sounds(CORPUS / "noise").values())
@@ -38,13 +38,13 @@ Tries = list[tuple[str, Floats]]
 def enrolled(
     bundle: Bundle, speech: dict[str, list[Floats]], room_of: dict[str, list[int]]
 ) -> dict[tuple[str, int], Voice]:
-    copier = Copier(bundle.background.ear, bundle.background.detector)
+    augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
 
     def voice(job: tuple[str, int]) -> Voice:
         rng = np.random.default_rng(0)
         heard = [scenes.in_noise(scenes.in_room(wave, ROOMS[job[1]][0]), HISS, 45, rng) for wave in speech[job[0]]]
         pieces = speech_pieces(find_speech(bundle, [wave.astype(np.float32) for wave in heard]))
-        arrays = make_voiceprint(copier, bundle.background.mixture, bundle.confirm_model, pieces)
+        arrays = make_voiceprint(augmenter, bundle.background.mixture, bundle.confirm_model, pieces)
         return Voice([arrays["mixture"]], [arrays["confirm"]] if "confirm" in arrays else [])
 
     jobs = [(name, room) for name in speech for room in room_of[name]]
@@ -71,16 +71,16 @@ def measure(
     label: str, bundle: Bundle, voices: dict, tries: Tries, size: int, snrs_db: tuple[int, ...], modes: list[str]
 ) -> None:
     rng, memory = np.random.default_rng(1), Remembered()
-    doors: list[tuple[int, str, Judge]] = []
+    doors: list[tuple[int, str, Backend]] = []
     for number in range(HOUSEHOLDS):
         room = number % len(ROOMS)
         names = rng.choice([name for name, where in voices if where == room], size, replace=False).tolist()
-        judge = replace(bundle, voices={name: voices[name, room] for name in names}).judge
-        for stage, scorer in (("mixture", judge.mixture), ("confirm", judge.confirm)):
+        backend = replace(bundle, voices={name: voices[name, room] for name in names}).backend
+        for stage, scorer in (("mixture", backend.mixture), ("confirm", backend.confirm)):
             if hasattr(scorer, "embed"):
                 scorer.embed = memory.around(scorer.embed, stage)
-        alone = replace(judge, confirm=None, calibration=judge.mixture_calibration)
-        doors += [(room, mode, judge if mode == "confirm" else alone) for mode in modes]
+        alone = replace(backend, confirm=None, calibration=backend.mixture_calibration)
+        doors += [(room, mode, backend if mode == "confirm" else alone) for mode in modes]
 
     def attempt(index: int) -> list[tuple[str, bool, bool, float]]:
         """At each door: the mode, whether a member tried, whether it opened, and the wait."""
@@ -88,16 +88,16 @@ def measure(
         placed = scenes.in_room(speech, ROOMS[room][rng.integers(3)])
         scene = scenes.in_noise(placed, NOISES[rng.integers(len(NOISES))], rng.choice(snrs_db), rng).astype(np.float32)
         memory.vectors.clear()
-        examiners = [(mode, judge, VoiceExaminer(judge), []) for where, mode, judge in doors if where == room]
-        listener = bundle.fresh_listener()
-        for steps in (listener.process(scene), listener.flush()):
+        rules = [(mode, backend, VoiceRule(backend), []) for where, mode, backend in doors if where == room]
+        endpointer = bundle.fresh_endpointer()
+        for steps in (endpointer.process(scene), endpointer.flush()):
             for utterance in filter(None, steps):
-                for _, judge, examiner, accepts in examiners:
-                    decision = examiner.consider(utterance)
-                    if decision and decision.speaker and (decision.speaker == who or who not in judge.names):
+                for _, backend, rule, accepts in rules:
+                    decision = rule.consider(utterance)
+                    if decision and decision.speaker and (decision.speaker == who or who not in backend.names):
                         accepts.append(decision.end_s - scenes.LEAD_S)
         return [
-            (mode, who in judge.names, bool(found), min(found, default=np.nan)) for mode, judge, _, found in examiners
+            (mode, who in backend.names, bool(found), min(found, default=np.nan)) for mode, backend, _, found in rules
         ]
 
     rows = [row for found in in_parallel(attempt, range(len(tries) * len(ROOMS)), label, progress) for row in found]

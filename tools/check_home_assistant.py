@@ -17,10 +17,10 @@ from homeassistant.const import __version__
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.template import Template
 
-from edgesv.door.discovery import discovery_messages
-from edgesv.door.inbox import Inbox
-from edgesv.door.status import Status
-from edgesv.home.config import Config, Mqtt, Pin, Pins
+from edgesv.door.mqtt.discovery import discovery_messages
+from edgesv.door.mqtt.inbox import Inbox
+from edgesv.door.system.status import Status
+from edgesv.store.config import Config, Mqtt, Pin, Pins
 
 SETTINGS = Mqtt(host="localhost", publish_heard=True)
 CONFIG = Config(pins=Pins(relay=Pin(gpio=1, active="high"), door_sensor=Pin(gpio=2, active="high")), mqtt=SETTINGS)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from corpus import CAMPPLUS, CORPUS
 
-from edgesv.home.creation import DATA
-from edgesv.models.background import Background
+from edgesv.store.background import Background
+from edgesv.store.creation import DATA
 
 # `background` calibrates at simulated doors, where everyone speaks from exactly the same spot. These few numbers move
 # its thresholds to where strangers really land in measured rooms and recorded noise (bench_strangers.py checks them).

@@ -1,6 +1,6 @@
 """A decision in words."""
 
-from edgesv.verify.decision import Decision
+from edgesv.decision.decision import Decision
 
 
 def describe(decision: Decision) -> str:

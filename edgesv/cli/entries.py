@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from edgesv.cli.output import local_time
-from edgesv.home.log import Entry
+from edgesv.store.log import Entry
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from edgesv.door.hearing import borrowed_microphone
+from edgesv.decision.backend import STRAY_SPEECH_S
+from edgesv.door.duplex import borrowed_microphone
+from edgesv.enrolment import teaching
+from edgesv.enrolment.speech import spoken_s
 from edgesv.errors import EnrolmentError
-from edgesv.home.bundle import Bundle
-from edgesv.home.home import Home
-from edgesv.home.people import Model
-from edgesv.models.utterance import Utterance
-from edgesv.train import teaching
-from edgesv.train.speech import spoken_s
+from edgesv.store.bundle import Bundle
+from edgesv.store.home import Home
+from edgesv.store.people import Model
 from edgesv.units import Floats
-from edgesv.verify.judge import STRAY_SPEECH_S
+from edgesv.vad.utterance import Utterance
 
 WANTED_S = 30
 PATIENCE_S = 30
@@ -36,20 +36,20 @@ SENTENCES = (
 class Guide:
     def __init__(self, bundle: Bundle, blocks: Iterator[Floats], console: Console) -> None:
         self._bundle, self._blocks, self._console = bundle, blocks, console
-        self._listener = bundle.fresh_listener()
+        self._endpointer = bundle.fresh_endpointer()
 
     def tell(self, text: str) -> None:
         self._console.print(text, markup=False, highlight=False, emoji=False)
 
     def _utterances(self, least_s: float) -> Iterator[Utterance]:
-        self._listener.drop_evidence()
-        last_s = self._listener.heard_s
+        self._endpointer.drop_evidence()
+        last_s = self._endpointer.heard_s
         for block in self._blocks:
-            for utterance in self._listener.process(block):
+            for utterance in self._endpointer.process(block):
                 if utterance and utterance.speech_s >= least_s:
                     last_s = utterance.end_s
                     yield utterance
-            if self._listener.heard_s - last_s > PATIENCE_S:
+            if self._endpointer.heard_s - last_s > PATIENCE_S:
                 raise EnrolmentError(f"no speech heard for {PATIENCE_S} s; check the microphone with `edgesv meter`")
 
     def speech(self) -> list[Utterance]:
@@ -65,9 +65,9 @@ class Guide:
                 if spoken_s(found) >= WANTED_S:
                     break
         self.tell("Thank you; you can stop.")
-        while self._listener.in_speech or self._listener.heard_s < found[-1].end_s + 1:
-            list(self._listener.process(next(self._blocks)))
-            if self._listener.heard_s > found[-1].end_s + PATIENCE_S:
+        while self._endpointer.in_speech or self._endpointer.heard_s < found[-1].end_s + 1:
+            list(self._endpointer.process(next(self._blocks)))
+            if self._endpointer.heard_s > found[-1].end_s + PATIENCE_S:
                 break
         return found
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edgesv.home.home import Home
+from edgesv.store.home import Home
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import click
 
 from edgesv.errors import EdgesvError
-from edgesv.home.people import JOINERS
+from edgesv.store.people import JOINERS
 
 
 def plain(value: object) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from edgesv.cli.output import plain
-from edgesv.home.download import confirm_model_file
+from edgesv.store.download import confirm_model_file
 
 T = TypeVar("T")
 

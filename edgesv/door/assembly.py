@@ -6,18 +6,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from edgesv.audio.files import stream_blocks
+from edgesv.dialogue.sounds import Prompts
+from edgesv.door.conversation import Conversation
 from edgesv.door.daemon import Daemon
-from edgesv.door.hearing import FileHearing, Hearing, LiveHearing, microphone_on_loan
+from edgesv.door.duplex import Duplex, FileDuplex, LiveDuplex, microphone_on_loan
+from edgesv.door.gpio.panel import Panel
+from edgesv.door.gpio.relay import Wiring, claimed_relay, relock
 from edgesv.door.journal import Journal
-from edgesv.door.panel import Panel
-from edgesv.door.porch import Porch
-from edgesv.door.relay import Wiring, claimed_relay, relock
-from edgesv.door.sounds import Prompts
 from edgesv.errors import ConfigError, EdgesvError, StorageError, needs_extra
-from edgesv.home.config import Config
-from edgesv.home.files import held
-from edgesv.home.home import Home
-from edgesv.home.log import Entry
+from edgesv.store.config import Config
+from edgesv.store.files import held
+from edgesv.store.home import Home
+from edgesv.store.log import Entry
 
 LOG_WAIT_S = 1.0
 
@@ -71,24 +71,27 @@ def assembled(
         if not dry_run and bundle.profile.mixture.method == "likelihood" and not bundle.site.confirm:
             raise ConfigError(f"{home.profile_file}: sounds can pass `likelihood` alone, so it only does a --dry-run")
         block_ms = bundle.profile.block_ms
-        hearing: Hearing = (
-            LiveHearing(home, config.sound, block_ms, lends=not dry_run)
+        duplex: Duplex = (
+            LiveDuplex(home, config.sound, block_ms, lends=not dry_run)
             if recording is None
-            else FileHearing(stream_blocks(recording, block_ms))
+            else FileDuplex(stream_blocks(recording, block_ms))
         )
-        stack.callback(hearing.close)
+        stack.callback(duplex.close)
         panel = Panel(stack, config.pins, dry_run, keyboard)
         if config.mqtt and not dry_run:
             with needs_extra("door"):
-                from edgesv.door.mqtt import Bridge
+                from edgesv.door.mqtt.bridge import Bridge
 
             bridge = Bridge(config, config.mqtt, home.path)
             bridge.start()
             stack.callback(bridge.close)
-        journal = Journal(stack.enter_context(home.log(LOG_WAIT_S)), bundle.model_label, dry_run, hearing.now_s, show)
-        people, porch = stack.enter_context(home.people()), Porch(hearing, config, prompts_of(home, config), bundle)
+        journal = Journal(stack.enter_context(home.log(LOG_WAIT_S)), bundle.model_label, dry_run, duplex.now_s, show)
+        people, conversation = (
+            stack.enter_context(home.people()),
+            Conversation(duplex, config, prompts_of(home, config), bundle),
+        )
         if relay:
             stack.callback(relay.lock)  # before anything that might hang as it closes
         yield Daemon(
-            home, config, bundle, people, journal, hearing, porch, panel, relay, bridge, dry_run, show, stopping
+            home, config, bundle, people, journal, duplex, conversation, panel, relay, bridge, dry_run, show, stopping
         )

@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from edgesv.dialogue.sounds import CueName, tune
 from edgesv.door import messages as m
-from edgesv.door.clock import Now, WallClock
-from edgesv.door.hearing import Hearing
+from edgesv.door.conversation import Conversation
+from edgesv.door.duplex import Duplex
+from edgesv.door.gpio.panel import Panel
+from edgesv.door.gpio.relay import Relay
 from edgesv.door.journal import Journal
 from edgesv.door.lockout import STATE_KEY, Lockout
-from edgesv.door.panel import Panel
 from edgesv.door.policy import Policy
-from edgesv.door.porch import Porch
-from edgesv.door.relay import Relay
-from edgesv.door.service import notify
-from edgesv.door.sounds import tune
-from edgesv.door.status import WRITE_EVERY_S, Status
+from edgesv.door.system.clock import Now, WallClock
+from edgesv.door.system.service import notify
+from edgesv.door.system.status import WRITE_EVERY_S, Status
 from edgesv.errors import AudioError, ConfigError, StorageError
-from edgesv.home.bundle import Bundle
-from edgesv.home.config import Config
-from edgesv.home.files import write_private
-from edgesv.home.home import Home
-from edgesv.home.log import Entry
-from edgesv.home.people import People
+from edgesv.store.bundle import Bundle
+from edgesv.store.config import Config
+from edgesv.store.files import write_private
+from edgesv.store.home import Home
+from edgesv.store.log import Entry
+from edgesv.store.people import People
 
 if TYPE_CHECKING:
-    from edgesv.door.mqtt import Bridge
+    from edgesv.door.mqtt.bridge import Bridge
 
 LATE_S = 2.5
 CHORES_EVERY_S, PRUNE_EVERY_S = 1.0, 6 * 3600
@@ -44,8 +44,8 @@ class Daemon:
     bundle: Bundle
     people: People
     journal: Journal
-    hearing: Hearing
-    porch: Porch
+    duplex: Duplex
+    conversation: Conversation
     panel: Panel
     relay: Relay | None
     bridge: "Bridge | None"
@@ -67,13 +67,13 @@ class Daemon:
         self._chores()
         self._record(Entry("started"))
         notify("READY=1")
-        while not (self.stopping() or self.hearing.finished):
-            block = self.hearing.read()
-            now_s = self.hearing.now_s()
+        while not (self.stopping() or self.duplex.finished):
+            block = self.duplex.read()
+            now_s = self.duplex.now_s()
             if now_s - self._chores_s >= CHORES_EVERY_S:
                 self._chores()
             if block:
-                self._dispatch(self.porch.hear(block), block.captured_s)
+                self._dispatch(self.conversation.hear(block), block.captured_s)
             self._dispatch(self.panel.events(), now_s)
             if self.bridge:
                 self._dispatch(self.bridge.events(), now_s)
@@ -82,14 +82,14 @@ class Daemon:
             if engaged:
                 self._dispatch([m.Tick()], now_s)
             self.panel.show(now_s, engaged, bool(policy.lockout.failures and policy.lockout.remaining_s(self._now())))
-        if self.hearing.finished:
-            self._dispatch(self.porch.finish(), self.hearing.now_s())
+        if self.duplex.finished:
+            self._dispatch(self.conversation.finish(), self.duplex.now_s())
         if self.relay:
             self.relay.lock()
         self._record(Entry("stopped"))
 
     def _now(self) -> Now:
-        return Now(self.hearing.now_s(), self._local)
+        return Now(self.duplex.now_s(), self._local)
 
     def _dispatch(self, events: Iterable[m.Event], happened_s: float) -> None:
         for event in events:
@@ -116,7 +116,7 @@ class Daemon:
             case m.Listen():
                 self._listen(action, happened_s)
             case m.Rest():
-                self.porch.rest()
+                self.conversation.rest()
             case m.Heard(name) if self.bridge:
                 self.bridge.publish_heard(name)
             case m.SaveLockout():
@@ -124,9 +124,9 @@ class Daemon:
 
     def _unlock(self, entry: Entry, happened_s: float) -> None:
         def in_time() -> bool:
-            return self.hearing.now_s() - happened_s < LATE_S and not self.stopping()
+            return self.duplex.now_s() - happened_s < LATE_S and not self.stopping()
 
-        logged = self.journal.commit(entry, self.porch.clip() if entry.person else None) if in_time() else None
+        logged = self.journal.commit(entry, self.conversation.clip() if entry.person else None) if in_time() else None
         if not (logged and in_time()):
             self.policy.unlocked_until_s = None
             reason = "the log cannot be written" if self.journal.problem else "it came too late"
@@ -141,21 +141,21 @@ class Daemon:
         self._cue("accepted")
 
     def _record(self, entry: Entry) -> None:
-        recorded = self.journal.record(entry, self.porch.clip() if entry.outcome else None)
+        recorded = self.journal.record(entry, self.conversation.clip() if entry.outcome else None)
         if recorded and self.bridge:
             self.bridge.publish_entry(recorded)
 
-    def _cue(self, name: m.CueName) -> None:
+    def _cue(self, name: CueName) -> None:
         if name == "refused":
-            self.panel.refused(self.hearing.now_s())
+            self.panel.refused(self.duplex.now_s())
         try:
-            self.porch.play(tune(name))
+            self.conversation.play(tune(name))
         except AudioError as error:
             self.journal.fault(str(error))
 
     def _listen(self, order: m.Listen, happened_s: float) -> None:
         try:
-            self.porch.listen(order)
+            self.conversation.listen(order)
         except (AudioError, ConfigError) as error:
             self.journal.fault(str(error))
             if order.digits or isinstance(error, ConfigError):  # a voice can be heard without the beep
@@ -172,25 +172,25 @@ class Daemon:
         self._people_revision = revision
         self.policy.people = {person.name: person.access for person in self.people.all()}
         self.bundle = self.bundle.with_people_of(self.home)
-        self.porch.use(self.bundle)
+        self.conversation.use(self.bundle)
         if self.policy.attempt:
             self.policy.attempt.claim = None  # it may have been erased, and must not return to the log
-            self._dispatch([m.Interrupted("the people enrolled changed")], self.hearing.now_s())
+            self._dispatch([m.Interrupted("the people enrolled changed")], self.duplex.now_s())
         return True
 
     def _chores(self) -> None:
         """The watchdog is fed from here, so it notices a loop that has hung."""
-        self._chores_s, self._local = self.hearing.now_s(), self._clock.local()
+        self._chores_s, self._local = self.duplex.now_s(), self._clock.local()
         notify("WATCHDOG=1")
         if self.relay:
             self.relay.check()
         self._reload_people()
         if not self.dry_run and (saved := self.journal.log.state(STATE_KEY)) != self._saved_lockout:
             self._saved_lockout, self.policy.lockout = saved, Lockout.restored(saved, self._now())
-        if self.policy.deaf != bool(self.hearing.problem):
-            self.policy.deaf = bool(self.hearing.problem)
-            self._record(Entry("deaf", self.hearing.problem) if self.hearing.problem else Entry("hearing"))
-            notify(f"STATUS={self.hearing.problem or 'listening'}")
+        if self.policy.deaf != bool(self.duplex.problem):
+            self.policy.deaf = bool(self.duplex.problem)
+            self._record(Entry("deaf", self.duplex.problem) if self.duplex.problem else Entry("hearing"))
+            notify(f"STATUS={self.duplex.problem or 'listening'}")
         while self.bridge and self.bridge.complaints:
             self.journal.fault(self.bridge.complaints.popleft())
         if self._chores_s - self._pruned_s >= PRUNE_EVERY_S:
@@ -205,7 +205,7 @@ class Daemon:
         status = Status(
             locked=policy.unlocked_until_s is None,
             door_open=policy.sensor.is_open if self.config.pins.door_sensor else None,
-            microphone_problem=self.hearing.problem,
+            microphone_problem=self.duplex.problem,
             log_problem=self.journal.problem,
             lockout=bool(policy.lockout.remaining_s(now)),
             clock_set=now.local is not None,
@@ -214,7 +214,7 @@ class Daemon:
         )
         if self.dry_run or (status == self._status and now.monotonic_s - self._status_s < WRITE_EVERY_S):
             return
-        self._status, self._status_s, noise_dbfs = status, now.monotonic_s, self.porch.noise_dbfs
+        self._status, self._status_s, noise_dbfs = status, now.monotonic_s, self.conversation.noise_dbfs
         status = msgspec.structs.replace(
             status, time_s=time.time(), noise_dbfs=None if noise_dbfs is None else round(noise_dbfs)
         )

@@ -3,7 +3,7 @@
 import math
 
 from edgesv.door.messages import Action, Record
-from edgesv.home.log import Entry
+from edgesv.store.log import Entry
 
 GRACE_S = 10
 

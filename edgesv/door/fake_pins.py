@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from edgesv.home.config import Pin
-from edgesv.home.files import storage_errors
+from edgesv.store.config import Pin
+from edgesv.store.files import storage_errors
 
 FAKE_PREFIX = "fake:"
 

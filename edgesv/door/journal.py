@@ -9,7 +9,7 @@ import soundfile
 from msgspec.structs import replace
 
 from edgesv.errors import StorageError
-from edgesv.home.log import Entry, Log
+from edgesv.store.log import Entry, Log
 from edgesv.units import RATE_HZ, Floats
 
 MOST_A_MINUTE = 60  # a chattering switch must not wear out the card; unlocks are exempt

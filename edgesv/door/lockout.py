@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from edgesv.door.clock import Now
+from edgesv.door.system.clock import Now
 
 FREE_FAILURES = 5
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 30, 15 * 60

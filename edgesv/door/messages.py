@@ -1,10 +1,10 @@
 """What the door policy is told, and what it asks for."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from edgesv.home.log import Entry
-from edgesv.verify.decision import Decision
+from edgesv.decision.decision import Decision
+from edgesv.dialogue.sounds import CueName
+from edgesv.store.log import Entry
 
 
 @dataclass(frozen=True)
@@ -103,9 +103,6 @@ class Unlock:
 @dataclass(frozen=True)
 class Lock:
     pass
-
-
-CueName = Literal["listening", "accepted", "refused", "locked_out"]
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from edgesv.decision.answer_rule import WRONG_WORDS
+from edgesv.decision.decision import Decision
 from edgesv.door import messages as m
-from edgesv.door.clock import Now
 from edgesv.door.door_sensor import DoorSensor
 from edgesv.door.lockout import Lockout
-from edgesv.home.access import Access
-from edgesv.home.config import Door
-from edgesv.home.log import Entry
-from edgesv.verify.answer_examiner import WRONG_WORDS
-from edgesv.verify.decision import Decision
+from edgesv.door.system.clock import Now
+from edgesv.store.access import Access
+from edgesv.store.config import Door
+from edgesv.store.log import Entry
 
 CHALLENGE_DIGITS = 4
 PROMPT_S, SPEAK_S, APPROVAL_S = 20, 9, 30

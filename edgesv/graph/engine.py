@@ -5,21 +5,22 @@ import numpy as np
 from edgesv.graph.builder import Graph
 from edgesv.graph.frames import NoiseInputs, hear, noise_feed
 from edgesv.graph.scores import scores
-from edgesv.models.background import Background
-from edgesv.models.detector import MaxRule
-from edgesv.models.ear import Ear, Frames
-from edgesv.models.runtime import open_session
-from edgesv.models.scorer import Scorer
-from edgesv.models.utterance import Utterance
+from edgesv.settings import FeatureSettings
+from edgesv.speaker.mixture import Mixture
+from edgesv.speaker.runtime import open_session
+from edgesv.speaker.scorer import Scorer
 from edgesv.units import Floats
+from edgesv.vad.frame_processor import FrameProcessor, Frames
+from edgesv.vad.max_rule import MaxRule, SpeechDetector
+from edgesv.vad.utterance import Utterance
 
 
-class OnnxEar(Ear):
-    def __init__(self, background: Background) -> None:
-        super().__init__(background.features)
+class OnnxFrameProcessor(FrameProcessor):
+    def __init__(self, settings: FeatureSettings, detector: SpeechDetector) -> None:
+        super().__init__(settings)
         graph = Graph()
         samples, before = graph.input("samples", ["samples"]), graph.input("before", ["lag", self.listening.count])
-        results = hear(background, samples, before, NoiseInputs.of(graph, self))
+        results = hear(self, detector, samples, before, NoiseInputs.of(graph, self))
         outputs = {name: (value, ["frames", name]) for name, value in zip(Frames._fields, results, strict=True)}
         self._session = open_session(graph.model(outputs).SerializeToString())
 
@@ -29,14 +30,18 @@ class OnnxEar(Ear):
 
 
 class OnnxScorer:
-    def __init__(self, background: Background, scorer: Scorer) -> None:
+    def __init__(self, frame_processor: FrameProcessor, mixture: Mixture, scorer: Scorer) -> None:
         graph = Graph()
-        bands = graph.input("bands", ["frames", background.ear.front_end.band_count])
+        bands = graph.input("bands", ["frames", frame_processor.front_end.band_count])
         result = scores(
-            background, scorer, bands, graph.input("margins", ["frames", 2]), NoiseInputs.of(graph, background.ear)
+            mixture,
+            scorer,
+            bands,
+            graph.input("llrs", ["frames", 2]),
+            NoiseInputs.of(graph, frame_processor),
         )
         self._session = open_session(graph.model({"scores": (result, ["people"])}).SerializeToString())
 
     def scores(self, utterance: Utterance) -> Floats:
-        feed = {"bands": utterance.bands, "margins": utterance.margins, **noise_feed(utterance.noise)}
+        feed = {"bands": utterance.bands, "llrs": utterance.llrs, **noise_feed(utterance.noise)}
         return np.asarray(self._session.run(None, feed)[0])

@@ -1,4 +1,4 @@
-"""The ear as a graph: samples to bands, listening features and max-rule margins."""
+"""The frame processor as a graph: samples to bands, listening features and max-rule llrs."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,10 @@ import numpy as np
 from edgesv.features.frontend import POWER_FLOOR, Tap
 from edgesv.features.listening import CHANGING, LAG_FRAMES, SILENT_LEVEL
 from edgesv.graph.builder import Graph, Value
-from edgesv.models.background import Background
-from edgesv.models.detector import MARGIN_LIMIT, SILENCE_MARGIN
-from edgesv.models.ear import Ear
-from edgesv.models.noise import NoiseModel
 from edgesv.units import HOP_SAMPLES, Floats
+from edgesv.vad.frame_processor import FrameProcessor
+from edgesv.vad.max_rule import LLR_LIMIT, SILENCE_LLR, SpeechDetector
+from edgesv.vad.noise_model import NoiseModel
 
 
 def moments(frames: Value) -> Value:
@@ -27,14 +26,14 @@ class NoiseInputs:
     power: Value
 
     @classmethod
-    def of(cls, graph: Graph, ear: Ear) -> "NoiseInputs":
-        size, components = ear.listening.count, "noise_components"
+    def of(cls, graph: Graph, frame_processor: FrameProcessor) -> "NoiseInputs":
+        size, components = frame_processor.listening.count, "noise_components"
         return cls(
             graph.input("noise_centre", [size]),
             graph.input("noise_weights", [components]),
             graph.input("noise_means", [components, size]),
             graph.input("noise_variances", [components, size]),
-            graph.input("noise_power", [ear.front_end.band_count]),
+            graph.input("noise_power", [frame_processor.front_end.band_count]),
         )
 
     def logits(self, centred: Value, columns: slice = slice(None), power: float = 1) -> Value:
@@ -58,12 +57,14 @@ def _tap_bands(samples: Value, tap: Tap) -> Value:
     return (parts * parts) @ np.concatenate([tap.bank, tap.bank])
 
 
-def hear(background: Background, samples: Value, before: Value, noise: NoiseInputs) -> tuple[Value, Value, Value]:
-    """As `Ear.hear`. At the start of a stream, `before` has no rows."""
-    graph, ear, detector = samples.graph, background.ear, background.detector
+def hear(
+    frame_processor: FrameProcessor, detector: SpeechDetector, samples: Value, before: Value, noise: NoiseInputs
+) -> tuple[Value, Value, Value]:
+    """As `FrameProcessor.hear`. At the start of a stream, `before` has no rows."""
+    graph = samples.graph
     centred = samples - samples.reduce("Mean", 0)
-    bands = graph.concat([_tap_bands(centred, tap) for tap in ear.front_end.taps], axis=1) + POWER_FLOOR
-    static = bands.op("Log") @ ear.listening.projection
+    bands = graph.concat([_tap_bands(centred, tap) for tap in frame_processor.front_end.taps], axis=1) + POWER_FLOOR
+    static = bands.op("Log") @ frame_processor.listening.projection
     now = static[:, :CHANGING]
     lagged = graph.concat([*[now[:1]] * LAG_FRAMES, before[:, :CHANGING], now])[:-LAG_FRAMES]
     lagged = lagged.op("Slice", now.op("Shape", end=1).op("Neg"), graph.ints(2**31), graph.ints(0))
@@ -73,6 +74,6 @@ def hear(background: Background, samples: Value, before: Value, noise: NoiseInpu
         (moments(relative) @ matrix.T).reduce("Max", 1) for matrix in (detector.speech.matrix, detector.other_matrix)
     )
     loudest_noise = noise.logits(relative).reduce("Max", 1)
-    margins = graph.concat([speech - loudest_noise, speech - loudest_noise.op("Max", other)], axis=1)
+    llrs = graph.concat([speech - loudest_noise, speech - loudest_noise.op("Max", other)], axis=1)
     audible = now[:, :1].op("Min", lagged[:, :1]).above(SILENT_LEVEL)
-    return bands, features, audible.where(margins.op("Clip", -MARGIN_LIMIT, MARGIN_LIMIT), SILENCE_MARGIN)
+    return bands, features, audible.where(llrs.op("Clip", -LLR_LIMIT, LLR_LIMIT), SILENCE_LLR)

@@ -4,22 +4,22 @@ from edgesv.features import voice
 from edgesv.features.listening import DB_PER_NAT
 from edgesv.graph.builder import Value
 from edgesv.graph.frames import NoiseInputs, moments
-from edgesv.models import vectors
-from edgesv.models.background import Background
-from edgesv.models.detector import SILENCE_MARGIN
-from edgesv.models.likelihood import FEWEST_FRAMES, NO_MATCH, LikelihoodScorer
-from edgesv.models.scorer import Scorer
-from edgesv.models.supervector import RELEVANCE_FRAMES, SupervectorModel
-from edgesv.models.utterance import SNR_RANGE_DB
+from edgesv.speaker import cosine
+from edgesv.speaker.gmm_ubm import FEWEST_FRAMES, NO_MATCH, LikelihoodScorer
+from edgesv.speaker.mixture import Mixture
+from edgesv.speaker.scorer import Scorer
+from edgesv.speaker.supervector import RELEVANCE_FRAMES, SupervectorModel
+from edgesv.vad.max_rule import SILENCE_LLR
+from edgesv.vad.utterance import SNR_RANGE_DB
 
 
-def scores(background: Background, scorer: Scorer, bands: Value, margins: Value, noise: NoiseInputs) -> Value:
+def scores(mixture: Mixture, scorer: Scorer, bands: Value, llrs: Value, noise: NoiseInputs) -> Value:
     if isinstance(scorer, LikelihoodScorer):
-        return _likelihood_scores(scorer, bands, margins, noise)
-    assert isinstance(scorer, vectors.VectorScorer)
-    assert isinstance(background.mixture, SupervectorModel)
-    counted = margins[:, :1].above(0)
-    vector = _supervector(background.mixture, bands, counted, noise)
+        return _likelihood_scores(scorer, bands, llrs, noise)
+    assert isinstance(scorer, cosine.VectorScorer)
+    assert isinstance(mixture, SupervectorModel)
+    counted = llrs[:, :1].above(0)
+    vector = _supervector(mixture, bands, counted, noise)
     return counted.sum(0).where(_vector_scores(scorer, vector, bands, noise), NO_MATCH).reshape(-1)
 
 
@@ -55,29 +55,29 @@ def _supervector(model: SupervectorModel, bands: Value, counted: Value, noise: N
     shares = ((moments(frames) @ adapter.ubm.matrix.T).op("Softmax", axis=1) * counted).transposed()
     counts = shares.sum(1)
     shifts = (shares @ frames - counts * adapter.ubm.means) / (counts + RELEVANCE_FRAMES) * adapter.scales
-    centred, nuisance = _unit(shifts.reshape(1, -1)) - model.mean, bands.graph.constant(model.nuisance)
-    return _unit(centred - centred.op("Gemm", nuisance, transB=1) @ nuisance)
+    centred, nap = _unit(shifts.reshape(1, -1)) - model.mean, bands.graph.constant(model.nap)
+    return _unit(centred - centred.op("Gemm", nap, transB=1) @ nap)
 
 
-def _vector_scores(scorer: vectors.VectorScorer, vector: Value, bands: Value, noise: NoiseInputs) -> Value:
+def _vector_scores(scorer: cosine.VectorScorer, vector: Value, bands: Value, noise: NoiseInputs) -> Value:
     graph = vector.graph
     excess = (bands.reduce("Mean", 0) / noise.power - 1).op("Max", 1e-9)
     snr_db = (excess.op("Log") * DB_PER_NAT).op("Clip", *SNR_RANGE_DB).reduce("Mean", 1)
-    quiet = ((snr_db - vectors.NOISY_DB) / (vectors.QUIET_DB - vectors.NOISY_DB)).op("Clip", 0, 1)
+    quiet = ((snr_db - cosine.NOISY_DB) / (cosine.QUIET_DB - cosine.NOISY_DB)).op("Clip", 0, 1)
     nearest = (vector @ scorer.cohort.vectors.T).op("TopK", graph.ints(scorer.cohort.neighbours), outputs=2)
     gaps = nearest - (mean := nearest.reduce("Mean", 1))
-    crowding = mean + (gaps * gaps).reduce("Mean", 1).op("Sqrt") * scorer.cohort.spreads
-    in_quiet, in_noise = (vector @ scorer.prints[:, at].T - scorer.crowding[:, at] / 2 for at in (0, 1))
-    return quiet * (in_quiet - in_noise) + in_noise - crowding / 2
+    cohort_offset = mean + (gaps * gaps).reduce("Mean", 1).op("Sqrt") * scorer.cohort.spreads
+    in_quiet, in_noise = (vector @ scorer.prints[:, at].T - scorer.cohort_offset[:, at] / 2 for at in (0, 1))
+    return quiet * (in_quiet - in_noise) + in_noise - cohort_offset / 2
 
 
-def _likelihood_scores(scorer: LikelihoodScorer, bands: Value, margins: Value, noise: NoiseInputs) -> Value:
+def _likelihood_scores(scorer: LikelihoodScorer, bands: Value, llrs: Value, noise: NoiseInputs) -> Value:
     model, (models, components, size) = scorer.model, scorer.matrix.shape
     frames, columns = bands.op("Log") @ model.features.projection, model.features.listening_columns
     logits = (moments(frames) @ scorer.matrix.reshape(-1, size).T).reshape(-1, models, components)
     densities = logits.reduce("LogSumExp", 2).reshape(-1, models) / model.ubm.power
     ubm, people = densities[:, :1], densities[:, 1:]
-    counts = margins[:, :1].above(SILENCE_MARGIN)
+    counts = llrs[:, :1].above(SILENCE_LLR)
     if model.settings.max_rule:
         noise_logits = noise.logits(frames - noise.centre[columns], columns, model.ubm.power)
         counts = counts * people.above(noise_logits.reduce("LogSumExp", 1) / model.ubm.power)

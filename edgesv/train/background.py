@@ -6,25 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from edgesv.home.profile import Profile
-from edgesv.models.background import Background, ConfirmFit, Mixture
-from edgesv.models.calibration import Calibration
-from edgesv.models.ear import Ear
-from edgesv.models.embedding import EmbeddingModel
-from edgesv.models.scorer import Scorer
-from edgesv.models.supervector import SupervectorModel
-from edgesv.models.utterance import Utterance
-from edgesv.models.vectors import Cohort, VectorScorer, confirm_cohort, mixture_cohort
-from edgesv.train.copies import Copier
+from edgesv.augment.augmenter import Augmenter
+from edgesv.augment.noises import filtered, random_equaliser
+from edgesv.augment.scenes import in_room, random_room
+from edgesv.decision.calibration import Calibration
+from edgesv.enrolment.voiceprints import make_voiceprint
+from edgesv.parallel import Progress, no_progress
+from edgesv.speaker.cosine import Cohort, VectorScorer, confirm_cohort, mixture_cohort
+from edgesv.speaker.embedding import EmbeddingModel
+from edgesv.speaker.mixture import Mixture
+from edgesv.speaker.scorer import Scorer
+from edgesv.speaker.supervector import SupervectorModel
+from edgesv.store.background import Background, ConfirmFit
+from edgesv.store.profile import Profile
 from edgesv.train.detector import train_detector
 from edgesv.train.mixtures import train_cohort, train_mixture
-from edgesv.train.noises import filtered, random_equaliser
-from edgesv.train.parallel import Progress, no_progress
 from edgesv.train.sampling import seeded
-from edgesv.train.scenes import in_room, random_room
 from edgesv.train.speakers import Speakers
-from edgesv.train.voiceprints import make_voiceprint
 from edgesv.units import Floats
+from edgesv.vad.frame_processor import FrameProcessor
+from edgesv.vad.utterance import Utterance
 
 DOOR_SPEAKERS, MOST_DOORS = 90, 4
 ENROL_PIECES, COHORT_PIECES = 8, 4
@@ -35,7 +36,7 @@ RAREST_RATE, FEWEST_RARE_SCORES = 1e-3, 30
 @dataclass(frozen=True)
 class Trainer:
     speakers: Speakers
-    copier: Copier
+    augmenter: Augmenter
     mixture: Mixture
     confirm: EmbeddingModel | None
 
@@ -54,7 +55,7 @@ class Trainer:
             return [filtered(in_room(piece, taps), gains) for piece in pieces[:ENROL_PIECES]]
 
         def enrol(_: str, pieces: list[Floats], __: np.random.Generator) -> dict[str, Floats]:
-            return make_voiceprint(self.copier, self.mixture, self.confirm, placed(pieces))
+            return make_voiceprint(self.augmenter, self.mixture, self.confirm, placed(pieces))
 
         prints = list(self.speakers.map_named(enrol, f"Enrolling at door {door + 1}", names))
         scorers = {"mixture": self._mixture_scorer([[found["mixture"]] for found in prints])}
@@ -64,7 +65,7 @@ class Trainer:
 
         def attempt(name: str, pieces: list[Floats], rng: np.random.Generator) -> dict[str, list[float]]:
             said = (placed(pieces) * len(TRY_SNRS_DB))[: len(TRY_SNRS_DB)]
-            tries = self.copier.in_random_noise(said, TRY_SNRS_DB, rng, self.speakers.babble_voices)
+            tries = self.augmenter.in_random_noise(said, TRY_SNRS_DB, rng, self.speakers.babble_voices)
             return {
                 stage: [score for one in tries for score in np.delete(scorer.scores(one), names.index(name)).tolist()]
                 for stage, scorer in scorers.items()
@@ -81,7 +82,7 @@ class Trainer:
 
 def _without_themselves(embed: Callable[[Utterance], Floats], people: list[list[Floats]], cohort: Cohort) -> Scorer:
     """Real visitors are not in the cohort, so each person's own entry, the nearest, is left out."""
-    own = (np.array([sittings[0][1] for sittings in people], np.float32) @ cohort.vectors.T).argmax(axis=1)
+    own = (np.array([sessions[0][1] for sessions in people], np.float32) @ cohort.vectors.T).argmax(axis=1)
     return VectorScorer(embed, people, replace(cohort, vectors=np.delete(cohort.vectors, own, axis=0)))
 
 
@@ -92,14 +93,16 @@ def train_background(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Background:
-    speakers, ear = Speakers(folder, seed, progress), Ear(profile.features)
-    copier = Copier(ear, train_detector(ear, speakers))
-    trainer = Trainer(speakers, copier, train_mixture(copier, profile.mixture, speakers), confirm)
-    cohort = train_cohort(copier, confirm.embed, speakers, COHORT_PIECES) if confirm else None
+    speakers, frame_processor = Speakers(folder, seed, progress), FrameProcessor(profile.features)
+    augmenter = Augmenter(frame_processor, train_detector(frame_processor, speakers))
+    trainer = Trainer(speakers, augmenter, train_mixture(augmenter, profile.mixture, speakers), confirm)
+    cohort = train_cohort(augmenter, confirm.embed, speakers, COHORT_PIECES) if confirm else None
     scores = trainer.stranger_scores(cohort)
     rarest_rate = min(max(RAREST_RATE, FEWEST_RARE_SCORES / len(scores["mixture"])), 0.05)
     calibration = Calibration.fit(scores["mixture"], rarest_rate)
-    background = Background(profile.features, profile.mixture, ear, copier.detector, trainer.mixture, calibration)
+    background = Background(
+        profile.features, profile.mixture, frame_processor, augmenter.detector, trainer.mixture, calibration
+    )
     if not confirm or cohort is None:
         return background
     fit = ConfirmFit(confirm.fingerprint, cohort, Calibration.fit(scores["confirm"], rarest_rate))

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgesv.models.detector import SpeechDetector
-from edgesv.models.ear import Ear
-from edgesv.models.em import fit_gmm
-from edgesv.train.noises import random_noise
+from edgesv.augment.noises import random_noise
+from edgesv.augment.scenes import LEAD_FRAMES, LEAD_SAMPLES, at_speed, random_channel, scaled_noise
+from edgesv.gmm.em import fit_gmm
 from edgesv.train.sampling import Reservoir, seeded
-from edgesv.train.scenes import LEAD_FRAMES, LEAD_SAMPLES, at_speed, random_channel, scaled_noise
 from edgesv.train.speakers import Speakers
 from edgesv.units import Floats
+from edgesv.vad.frame_processor import FrameProcessor
+from edgesv.vad.max_rule import SpeechDetector
 
 COMPONENTS = 32
 ITERATIONS = 25
@@ -19,21 +19,23 @@ PIECES, FRAMES = 6, 200_000
 AUDIBLE_RISE, AUDIBLE_SHARE = 0.35, 3e-3
 
 
-def _examples(ear: Ear, speech: Floats, voices: Sequence[Floats], rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _examples(
+    frame_processor: FrameProcessor, speech: Floats, voices: Sequence[Floats], rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """Frames of speech in noise, and frames of that noise with another sound, both less the noise's centre."""
     speech = random_channel(speech, rng)
     noise = random_noise(LEAD_SAMPLES + len(speech), rng, voices)
     noise = scaled_noise(noise, speech, rng.choice([rng.uniform(-3, 15), rng.uniform(0, 45)]))
-    noise_bands, noise_features = ear.measure(noise)
+    noise_bands, noise_features = frame_processor.measure(noise)
     centre = noise_features[:LEAD_FRAMES].mean(axis=0)
 
     def added(sound: Floats, noise_gain: float = 1) -> tuple[Floats, Floats]:
-        bands, features = ear.measure(noise_gain * noise[LEAD_SAMPLES:] + sound)
+        bands, features = frame_processor.measure(noise_gain * noise[LEAD_SAMPLES:] + sound)
         return bands, features - centre
 
     bands, spoken = added(speech)
-    rise = np.log(bands / noise_bands[LEAD_FRAMES:])[:, : ear.front_end.filters].mean(axis=1)
-    clean_power = ear.measure(speech)[0][:, : ear.front_end.filters].sum(axis=1)
+    rise = np.log(bands / noise_bands[LEAD_FRAMES:])[:, : frame_processor.front_end.filters].mean(axis=1)
+    clean_power = frame_processor.measure(speech)[0][:, : frame_processor.front_end.filters].sum(axis=1)
     is_speech = (rise > AUDIBLE_RISE) & (clean_power > AUDIBLE_SHARE * np.quantile(clean_power, 0.9))
     sound = _cry(speech, rng) if rng.random() < 0.25 else random_noise(len(speech), rng)
     sound = sound / (sound.std() + 1e-12) * noise.std() * 10 ** (rng.uniform(-15, 30) / 20)
@@ -45,9 +47,9 @@ def _cry(speech: Floats, rng: np.random.Generator) -> Floats:
     return np.resize(at_speed(speech, rng.uniform(2.2, 7)), len(speech))
 
 
-def train_detector(ear: Ear, speakers: Speakers) -> SpeechDetector:
+def train_detector(frame_processor: FrameProcessor, speakers: Speakers) -> SpeechDetector:
     def examples(pieces: list[Floats], rng: np.random.Generator) -> list[tuple[Floats, Floats]]:
-        return [_examples(ear, piece, speakers.babble_voices, rng) for piece in pieces[:PIECES]]
+        return [_examples(frame_processor, piece, speakers.babble_voices, rng) for piece in pieces[:PIECES]]
 
     rng = seeded(speakers.seed, "detector")
     speech, other = Reservoir(FRAMES, rng), Reservoir(FRAMES, rng)

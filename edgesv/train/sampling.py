@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgesv.audio.files import stream_audio
-from edgesv.train.copies import PIECE_SAMPLES
+from edgesv.augment.augmenter import PIECE_SAMPLES
 from edgesv.units import RATE_HZ, Floats
 
 QUIETEST_RMS = 1e-6

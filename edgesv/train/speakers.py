@@ -9,7 +9,7 @@ import numpy as np
 
 from edgesv.audio.files import speaker_folders
 from edgesv.errors import AudioError
-from edgesv.train.parallel import Progress, in_parallel
+from edgesv.parallel import Progress, in_parallel
 from edgesv.train.sampling import sample_pieces, seeded
 from edgesv.units import Floats
 

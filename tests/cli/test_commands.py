@@ -8,7 +8,7 @@ from helpers import BIN, demo, hiss, rows, run, write
 
 from edgesv import Home
 from edgesv.cli.main import DOOR_COMMANDS, TRAIN_COMMANDS, LazyGroup
-from edgesv.home.log import Entry
+from edgesv.store.log import Entry
 
 NAMES = ["Zoë O'Neil", "李雷", "../x", "=1+1", "[bold]'; DROP TABLE people; --"]
 

@@ -6,8 +6,8 @@ from helpers import RATE, demo, digit, hiss, need_shared
 from rich.console import Console
 
 from edgesv.cli.guide import Guide
+from edgesv.enrolment.speech import spoken_s
 from edgesv.errors import EnrolmentError
-from edgesv.train.speech import spoken_s
 
 
 def microphone(screen, answer):

@@ -27,11 +27,12 @@ from helpers import (
 )
 
 from edgesv import enroll
-from edgesv.door import assembly, clock
-from edgesv.door.hearing import FileHearing
+from edgesv.door import assembly
+from edgesv.door.duplex import FileDuplex
+from edgesv.door.system import clock
 from edgesv.errors import ConfigError, ModelError
-from edgesv.home.access import Access
-from edgesv.models.embedding import EmbeddingModel
+from edgesv.speaker.embedding import EmbeddingModel
+from edgesv.store.access import Access
 
 BUTTON_ALONE = "door: {let_recordings_open_the_door: true}\n"
 
@@ -164,8 +165,8 @@ def test_a_damaged_file_leaves_the_door_locked(home, member_file, name):
     [lambda block: block._replace(captured_s=block.captured_s - 5), lambda block: block._replace(after_gap=True)],
 )
 def test_late_or_broken_sound_never_unlocks(home, visit, member, monkeypatch, spoil):
-    pins, read = wire(home, VOICE_ALONE), FileHearing.read
-    monkeypatch.setattr(FileHearing, "read", lambda self: (block := read(self)) and spoil(block))
+    pins, read = wire(home, VOICE_ALONE), FileDuplex.read
+    monkeypatch.setattr(FileDuplex, "read", lambda self: (block := read(self)) and spoil(block))
     visit(home, lambda _: [member])
     assert pulses(pins) == len(logged(home, "unlock")) == 0
 

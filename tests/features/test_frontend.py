@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from edgesv.features.fbank import kaldi_fbank
 from edgesv.features.frontend import FrontEnd
-from edgesv.home.profile import load_profile
+from edgesv.store.profile import load_profile
 
 PAPER = FrontEnd(load_profile("paper").features)
 SPEECH = demo("member")[: 2 * RATE] + hiss(2)

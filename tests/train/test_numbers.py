@@ -5,10 +5,10 @@ from scipy.signal import welch
 from scipy.stats import norm
 from sklearn.metrics import roc_curve
 
+from edgesv.augment.noises import coloured_noise
+from edgesv.decision.calibration import Calibration
 from edgesv.errors import EnrolmentError
-from edgesv.models.calibration import Calibration
-from edgesv.train.metrics import ErrorCurve, Trials
-from edgesv.train.noises import coloured_noise
+from edgesv.evaluate.metrics import ErrorCurve, Trials
 from edgesv.train.sampling import Reservoir
 from edgesv.train.site import fit_calibration
 

@@ -93,7 +93,7 @@ def test_the_experiments_cover_every_variant(corpus):
 
 def test_the_sites_noise_is_where_a_stream_starts(home, member, tmp_path):
     run("edgesv-train", "noise", write(tmp_path / "porch.wav", hiss(5)), home=home)
-    assert home.bundle().listener().noise is not None
+    assert home.bundle().endpointer().noise is not None
     assert accepted(home.verifier(), member[2 * RATE :]) == ["ann"]
     for wave, cause in ((hiss(1), "needs 2 s"), (scene(demo("voice-a")), "mostly speech")):
         assert cause in run("edgesv-train", "noise", write(tmp_path / "bad.wav", wave), home=home, ok=False).stderr
@@ -106,5 +106,5 @@ def test_calibrate_sets_the_rate_that_the_recordings_support(home, member):
     assert home.bundle().site.calibration is None
     run("edgesv-train", "calibrate", *others, "--false-accept-percent", 5, home=home)
     assert home.config().false_accept_percent == 5
-    assert home.bundle().judge.calibration == home.bundle().site.calibration
+    assert home.bundle().backend.calibration == home.bundle().site.calibration
     assert accepted(home.verifier(), member) == ["ann"]

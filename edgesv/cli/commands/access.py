@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from edgesv.cli.options import DATE, home_option, json_option
 from edgesv.cli.output import emit, say
-from edgesv.home.access import Hours
-from edgesv.home.home import Home
-from edgesv.home.people import clean_name
+from edgesv.store.access import Hours
+from edgesv.store.home import Home
+from edgesv.store.people import clean_name
 
 
 @click.command("access")

@@ -5,9 +5,9 @@ import click
 from edgesv.cli.options import FILE, FOLDER, confirm_option, json_option, profile_option, seed_option
 from edgesv.cli.output import emit, say
 from edgesv.cli.progress import downloaded, progress
-from edgesv.home.files import replacing
-from edgesv.home.profile import load_profile
-from edgesv.models.embedding import EmbeddingModel
+from edgesv.speaker.embedding import EmbeddingModel
+from edgesv.store.files import replacing
+from edgesv.store.profile import load_profile
 from edgesv.train.background import train_background
 
 

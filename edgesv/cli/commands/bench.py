@@ -4,11 +4,11 @@ import msgspec
 from edgesv.cli.options import confirm_option, home_option, json_option
 from edgesv.cli.output import emit, table
 from edgesv.cli.progress import downloaded
-from edgesv.door.budget import measure_usage
+from edgesv.door.system.budget import measure_usage
 from edgesv.errors import EdgesvError
-from edgesv.home.creation import choose_models
-from edgesv.home.home import Home
-from edgesv.home.profile import load_profile
+from edgesv.store.creation import choose_models
+from edgesv.store.home import Home
+from edgesv.store.profile import load_profile
 
 MINUTES = 3
 LABELS = {"cpu_percent": "CPU, % of one core", "memory_mib": "Peak memory, MiB", "decision_ms": "Slowest decision, ms"}

@@ -7,9 +7,9 @@ from edgesv.audio.files import recordings_among
 from edgesv.cli.options import PERCENT, home_option, json_option
 from edgesv.cli.output import Failures, emit, say
 from edgesv.cli.progress import progress
-from edgesv.home.creation import with_false_accept_percent
-from edgesv.home.files import write_private
-from edgesv.home.home import Home
+from edgesv.store.creation import with_false_accept_percent
+from edgesv.store.files import write_private
+from edgesv.store.home import Home
 from edgesv.train.site import fit_calibration, stranger_scores
 
 

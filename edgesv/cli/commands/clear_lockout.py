@@ -5,8 +5,8 @@ import click
 from edgesv.cli.options import home_option
 from edgesv.cli.output import say
 from edgesv.door.lockout import STATE_KEY
-from edgesv.home.home import Home
-from edgesv.home.log import Entry
+from edgesv.store.home import Home
+from edgesv.store.log import Entry
 
 
 @click.command("clear-lockout")

@@ -5,13 +5,13 @@ import click
 import numpy as np
 
 from edgesv.audio.files import read_audio
+from edgesv.augment.noises import coloured_noise
 from edgesv.cli.decisions import describe
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, say
-from edgesv.home.creation import DATA, create_home
-from edgesv.train.enrolment import enroll
-from edgesv.train.noises import coloured_noise
-from edgesv.train.protocol import Condition
+from edgesv.enrolment.sessions import enroll
+from edgesv.evaluate.protocol import Condition
+from edgesv.store.creation import DATA, create_home
 from edgesv.units import RATE_HZ
 
 VOICES = DATA / "demo"

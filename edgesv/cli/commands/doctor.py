@@ -2,9 +2,9 @@ import click
 
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, plain
-from edgesv.door.checks import findings
+from edgesv.door.system.checks import findings
 from edgesv.errors import EdgesvError
-from edgesv.home.home import Home
+from edgesv.store.home import Home
 
 COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 

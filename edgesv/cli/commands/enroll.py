@@ -8,19 +8,19 @@ from edgesv.audio.files import read_audio, recordings_among, speaker_folders
 from edgesv.cli.options import DATE, FOLDER, home_option, json_option
 from edgesv.cli.output import Failures, emit, say, warn
 from edgesv.cli.progress import progress
+from edgesv.enrolment.sessions import Existing, Session, likeness_warnings, prepare_session, store_session
+from edgesv.enrolment.speech import find_speech
 from edgesv.errors import AudioError, ConfigError, EnrolmentError
-from edgesv.home.bundle import Bundle
-from edgesv.home.home import Home
-from edgesv.home.people import People, clean_name
-from edgesv.train.enrolment import Existing, Sitting, likeness_warnings, prepare_sitting, store_sitting
-from edgesv.train.parallel import in_parallel
-from edgesv.train.speech import find_speech
+from edgesv.parallel import in_parallel
+from edgesv.store.bundle import Bundle
+from edgesv.store.home import Home
+from edgesv.store.people import People, clean_name
 from edgesv.units import Floats
 
 BATCH_PEOPLE = 64  # their sample utterances wait in memory until they can be compared with each other
 
 
-def _sitting_from(bundle: Bundle, files: Sequence[Path]) -> tuple[Sitting | None, list[str]]:
+def _session_from(bundle: Bundle, files: Sequence[Path]) -> tuple[Session | None, list[str]]:
     problems: list[str] = []
 
     def readable() -> Iterator[Floats]:
@@ -31,7 +31,7 @@ def _sitting_from(bundle: Bundle, files: Sequence[Path]) -> tuple[Sitting | None
                 problems.append(str(error))
 
     try:
-        return prepare_sitting(bundle, find_speech(bundle, readable())), problems
+        return prepare_session(bundle, find_speech(bundle, readable())), problems
     except EnrolmentError as error:
         return None, [*problems, f"not enrolled: {error}"]
 
@@ -45,12 +45,12 @@ def _checked_name(people: People, name: str, existing: Existing) -> str:
     return name
 
 
-def _report(bundle: Bundle, name: str, sitting: Sitting, as_json: bool) -> None:
-    warnings = sitting.warnings + likeness_warnings(bundle, name, sitting.sample)
+def _report(bundle: Bundle, name: str, session: Session, as_json: bool) -> None:
+    warnings = session.warnings + likeness_warnings(bundle, name, session.sample)
     if as_json:
-        emit({"name": name, "speech_s": sitting.model.speech_s, "warnings": warnings})
+        emit({"name": name, "speech_s": session.model.speech_s, "warnings": warnings})
     else:
-        say(f"Enrolled {name} from {sitting.model.speech_s:.0f} s of speech.")
+        say(f"Enrolled {name} from {session.model.speech_s:.0f} s of speech.")
     for warning in warnings:
         warn(f"{name}: {warning}")
 
@@ -63,15 +63,15 @@ def _from_files(
         for given, own in files.items():
             with failures.noted(ConfigError), failures.noted(EnrolmentError):
                 jobs.append((_checked_name(people, given, existing), own))
-    waiting: list[tuple[str, Sitting]] = []
-    sittings = in_parallel(lambda job: _sitting_from(bundle, job[1]), jobs, "Enrolling", progress)
-    for at, ((name, _), (sitting, problems)) in enumerate(zip(jobs, sittings, strict=True), 1):
+    waiting: list[tuple[str, Session]] = []
+    sessions = in_parallel(lambda job: _session_from(bundle, job[1]), jobs, "Enrolling", progress)
+    for at, ((name, _), (session, problems)) in enumerate(zip(jobs, sessions, strict=True), 1):
         for problem in problems:
             failures.add(f"{name}: {problem}")
-        if sitting:
+        if session:
             with failures.noted(EnrolmentError), home.people() as people:
-                store_sitting(people, name, sitting, existing, consent)
-                waiting.append((name, sitting))
+                store_session(people, name, session, existing, consent)
+                waiting.append((name, session))
         if len(waiting) == BATCH_PEOPLE or at == len(jobs):
             everyone = bundle.with_people_of(home)
             while waiting:
@@ -88,9 +88,9 @@ def _from_microphone(
     with home.people() as people:
         name = _checked_name(people, name, existing)
         with guided(home, bundle) as guide:
-            sitting = prepare_sitting(bundle, guide.speech())
-            store_sitting(people, name, sitting, existing, consent)
-            _report(bundle, name, sitting, as_json)
+            session = prepare_session(bundle, guide.speech())
+            store_session(people, name, session, existing, consent)
+            _report(bundle, name, session, as_json)
             if words and existing != "add":
                 people.update(name, [guide.passphrase()], dropping=["passphrase"])
                 people.update(name, [guide.digits()], dropping=["words"])

@@ -6,12 +6,12 @@ from edgesv.cli import options
 from edgesv.cli.output import emit, say, table
 from edgesv.cli.progress import downloaded, progress
 from edgesv.errors import needs_extra
-from edgesv.home.creation import choose_models
-from edgesv.home.files import write_private
-from edgesv.home.profile import load_profile
-from edgesv.report.evaluation_table import HEADINGS, rows_of, worst_served
-from edgesv.train.evaluation import evaluate
-from edgesv.train.protocol import conditions, folder_protocol, list_protocol
+from edgesv.evaluate.protocol import conditions, folder_protocol, list_protocol
+from edgesv.evaluate.table import HEADINGS, rows_of, worst_served
+from edgesv.evaluate.trials import evaluate
+from edgesv.store.creation import choose_models
+from edgesv.store.files import write_private
+from edgesv.store.profile import load_profile
 
 
 @click.command("evaluate")
@@ -50,7 +50,7 @@ def command(
         raise click.UsageError("--snr needs --noise")
     if report:
         with needs_extra("plot"):
-            from edgesv.report.evaluation_page import evaluation_page
+            from edgesv.evaluate.page import evaluation_page
     protocol = list_protocol(folder, trials) if trials else folder_protocol(folder, part)
     _, bundle = choose_models(load_profile(profile), confirm_model, background, downloaded)
     mixes = conditions(noises, snrs_db or (15, 5))

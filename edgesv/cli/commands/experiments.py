@@ -6,10 +6,10 @@ import click
 from edgesv.cli.options import FOLDER, json_option, seed_option
 from edgesv.cli.output import emit, say, table
 from edgesv.cli.progress import progress
-from edgesv.home.creation import choose_models
-from edgesv.home.profile import load_profile
-from edgesv.train.experiments import run_experiments
-from edgesv.train.protocol import conditions, folder_protocol
+from edgesv.evaluate.experiments import run_experiments
+from edgesv.evaluate.protocol import conditions, folder_protocol
+from edgesv.store.creation import choose_models
+from edgesv.store.profile import load_profile
 from edgesv.train.speakers import Speakers
 
 SNRS_DB = (20, 15, 10, 5)

@@ -5,9 +5,9 @@ import click
 from edgesv.cli.options import FILE, home_option, json_option
 from edgesv.cli.output import emit, say, warn
 from edgesv.errors import needs_extra
-from edgesv.home.export_file import write_export
-from edgesv.home.files import write_private
-from edgesv.home.home import Home
+from edgesv.export.npz import write_export
+from edgesv.store.files import write_private
+from edgesv.store.home import Home
 
 
 @click.command("export")
@@ -21,7 +21,7 @@ def command(out: Path, home: Home, as_json: bool) -> None:
         write_export(home, out)
     elif out.suffix.lower() == ".onnx":
         with needs_extra("onnx"):
-            from edgesv.train.onnx_export import streaming_graph
+            from edgesv.export.onnx_graph import streaming_graph
 
         bundle = home.bundle()
         write_private(out, streaming_graph(bundle).SerializeToString())

@@ -5,10 +5,10 @@ import click
 from edgesv.cli.options import FILE, background_option, confirm_option, home_option, json_option, profile_option
 from edgesv.cli.output import emit, say, warn
 from edgesv.cli.progress import downloaded
-from edgesv.home.creation import create_home
-from edgesv.home.export_file import create_home_from_export
-from edgesv.home.home import Home
-from edgesv.home.site import Site
+from edgesv.export.npz import create_home_from_export
+from edgesv.store.creation import create_home
+from edgesv.store.home import Home
+from edgesv.store.site import Site
 
 
 @click.command("init")

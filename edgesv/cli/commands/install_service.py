@@ -6,9 +6,9 @@ import click
 
 from edgesv.cli.options import home_option
 from edgesv.cli.output import say, warn
-from edgesv.door.service import UNIT, unit_files
+from edgesv.door.system.service import UNIT, unit_files
 from edgesv.errors import EdgesvError
-from edgesv.home.home import Home
+from edgesv.store.home import Home
 
 UNITS = Path("/etc/systemd/system")
 

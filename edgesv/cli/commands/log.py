@@ -12,10 +12,10 @@ from edgesv.cli.entries import as_cells, as_record, described
 from edgesv.cli.options import FILE, home_option, json_option
 from edgesv.cli.output import plain, say
 from edgesv.errors import StorageError
-from edgesv.home.files import write_private
-from edgesv.home.home import Home
-from edgesv.home.log import Entry, Log
-from edgesv.home.people import clean_name
+from edgesv.store.files import write_private
+from edgesv.store.home import Home
+from edgesv.store.log import Entry, Log
+from edgesv.store.people import clean_name
 
 SHOWN_ENTRIES = 50
 FOLLOW_EVERY_S = 0.25

@@ -9,11 +9,11 @@ from edgesv.audio.microphone import level_dbfs
 from edgesv.cli.decisions import describe
 from edgesv.cli.options import home_option
 from edgesv.cli.output import plain
-from edgesv.door.checks import CLIPPED_SAMPLE
-from edgesv.door.hearing import borrowed_microphone
-from edgesv.home.home import Home
-from edgesv.verify.judge import enough_speech
-from edgesv.verify.verifier import Verifier
+from edgesv.decision.backend import enough_speech
+from edgesv.decision.verifier import Verifier
+from edgesv.door.duplex import borrowed_microphone
+from edgesv.door.system.checks import CLIPPED_SAMPLE
+from edgesv.store.home import Home
 
 RANGE_DB = 70
 SCORE_EVERY_S = 1.0
@@ -24,7 +24,7 @@ SCORE_EVERY_S = 1.0
 def command(home: Home) -> None:
     """Show the microphone's level, the best score and each decision, until Ctrl-C. It opens nothing."""
     bundle, console = home.bundle(), Console(markup=False, highlight=False, emoji=False)
-    verifier = bundle.verifier() if bundle.voices else Verifier(bundle.listener(), None)
+    verifier = bundle.verifier() if bundle.voices else Verifier(bundle.endpointer(), None)
     display = Progress(BarColumn(30), TextColumn("{task.description}", markup=False), console=console)
     task, best, scored_s = display.add_task("", total=RANGE_DB), "", 0.0
     with suppress(KeyboardInterrupt), borrowed_microphone(home) as microphone, display:
@@ -33,8 +33,8 @@ def command(home: Home) -> None:
                 console.print(plain(describe(decision)))
             heard = verifier.growing
             if bundle.voices and heard and enough_speech(heard) and heard.end_s >= scored_s + SCORE_EVERY_S:
-                scores, scored_s = bundle.judge.compare(heard)[0], heard.end_s
-                best = f"{plain(bundle.judge.names[int(scores.argmax())])} {scores.max():.2f}"
+                scores, scored_s = bundle.backend.compare(heard)[0], heard.end_s
+                best = f"{plain(bundle.backend.names[int(scores.argmax())])} {scores.max():.2f}"
             state = "CLIPPING" if np.abs(block).max() >= CLIPPED_SAMPLE else "speech" if heard else "noise"
             level = level_dbfs(block)
             display.update(

@@ -7,10 +7,10 @@ from edgesv.audio.files import read_audio
 from edgesv.audio.microphone import level_dbfs
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import complain, emit, say
-from edgesv.door.hearing import borrowed_microphone
+from edgesv.door.duplex import borrowed_microphone
 from edgesv.errors import EnrolmentError
-from edgesv.home.files import write_private
-from edgesv.home.home import Home
+from edgesv.store.files import write_private
+from edgesv.store.home import Home
 from edgesv.train.site import FEWEST_NOISE_S, MOST_NOISE_S, learn_site_noise
 
 

@@ -5,9 +5,9 @@ import click
 from edgesv.audio.files import recordings_among
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import Failures, emit, say
-from edgesv.home.home import Home
-from edgesv.home.people import clean_name
-from edgesv.train import teaching
+from edgesv.enrolment import teaching
+from edgesv.store.home import Home
+from edgesv.store.people import clean_name
 
 
 @click.command("passphrase")

@@ -3,7 +3,7 @@ import msgspec
 
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, local_time, say, table
-from edgesv.home.home import Home
+from edgesv.store.home import Home
 
 
 @click.command("people")

@@ -2,8 +2,8 @@ import click
 
 from edgesv.cli.options import home_option
 from edgesv.cli.output import say
-from edgesv.door.relay import relock
-from edgesv.home.home import Home
+from edgesv.door.gpio.relay import relock
+from edgesv.store.home import Home
 
 
 @click.command("relock")

@@ -4,7 +4,7 @@ import click
 
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, plain, say
-from edgesv.home.home import Home
+from edgesv.store.home import Home
 
 
 @click.command("remove")

@@ -10,10 +10,10 @@ from edgesv.cli.decisions import describe
 from edgesv.cli.options import FILE, home_option, json_option, model_option, recordings_argument
 from edgesv.cli.output import Failures, emit, say
 from edgesv.cli.progress import progress
+from edgesv.decision.decision import Decision
 from edgesv.errors import AudioError, needs_extra
-from edgesv.home.export_file import load_export
-from edgesv.home.home import Home
-from edgesv.verify.decision import Decision
+from edgesv.export.npz import load_export
+from edgesv.store.home import Home
 
 
 def _digits(_context: object, _option: object, text: str | None) -> list[int] | None:
@@ -49,9 +49,9 @@ def command(
         if not plot:
             return verifier.decisions(blocks)
         with needs_extra("plot"):
-            from edgesv.report.replay_plot import plotted_decisions
+            from edgesv.evaluate.replay_plot import plotted_decisions
 
-        return plotted_decisions(verifier, bundle.judge, blocks, plot)
+        return plotted_decisions(verifier, bundle.backend, blocks, plot)
 
     for file in progress(recordings, "Replaying", len(recordings)):
         with failures.noted(AudioError):

@@ -4,8 +4,8 @@ import click
 
 from edgesv.cli.options import FILE, home_option, json_option
 from edgesv.cli.output import emit, say
-from edgesv.home.backup import restore_backup
-from edgesv.home.home import Home
+from edgesv.store.backup import restore_backup
+from edgesv.store.home import Home
 
 
 @click.command("restore")

@@ -9,8 +9,8 @@ from edgesv.cli.entries import as_record, described
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import complain, emit, say
 from edgesv.door.assembly import assembled
-from edgesv.home.home import Home
-from edgesv.home.log import Entry
+from edgesv.store.home import Home
+from edgesv.store.log import Entry
 
 
 @click.command("run")

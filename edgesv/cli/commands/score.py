@@ -7,8 +7,8 @@ from edgesv.cli.options import home_option, json_option, model_option, recording
 from edgesv.cli.output import Failures, emit, say
 from edgesv.cli.progress import progress
 from edgesv.errors import AudioError
-from edgesv.home.export_file import load_export
-from edgesv.home.home import Home
+from edgesv.export.npz import load_export
+from edgesv.store.home import Home
 
 SHOWN_PEOPLE = 5
 

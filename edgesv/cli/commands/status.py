@@ -3,8 +3,8 @@ import msgspec
 
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, local_time, say, table
-from edgesv.door.status import read_status
-from edgesv.home.home import Home
+from edgesv.door.system.status import read_status
+from edgesv.store.home import Home
 
 
 @click.command("status")

@@ -5,10 +5,10 @@ import click
 from edgesv.cli.options import home_option
 from edgesv.cli.output import say
 from edgesv.door.assembly import sole_daemon
-from edgesv.door.relay import Wiring, claimed_relay
+from edgesv.door.gpio.relay import Wiring, claimed_relay
 from edgesv.errors import ConfigError
-from edgesv.home.home import Home
-from edgesv.home.log import Entry
+from edgesv.store.home import Home
+from edgesv.store.log import Entry
 
 
 @click.command("test-relay")

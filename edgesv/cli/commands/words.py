@@ -4,9 +4,9 @@ import click
 
 from edgesv.cli.options import FOLDER, home_option, json_option
 from edgesv.cli.output import Failures, emit, say, warn
-from edgesv.home.home import Home
-from edgesv.home.people import clean_name
-from edgesv.train import teaching
+from edgesv.enrolment import teaching
+from edgesv.store.home import Home
+from edgesv.store.people import clean_name
 
 
 @click.command("words")

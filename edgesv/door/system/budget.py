@@ -1,0 +1,58 @@
+"""Measure what the pipeline costs on this device."""
+
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from edgesv.audio.files import read_audio
+from edgesv.decision.calibration import Calibration
+from edgesv.decision.verifier import Verifier
+from edgesv.decision.voice_rule import VoiceRule
+from edgesv.speaker.gmm_ubm import LikelihoodModel, packed
+from edgesv.store.bundle import Bundle
+from edgesv.store.creation import DATA
+from edgesv.store.profile import Budget
+from edgesv.store.voices import Voice
+from edgesv.units import RATE_HZ, Floats
+
+STAND_INS = 5
+
+
+def _with_stand_ins(bundle: Bundle) -> Bundle:
+    """Made-up people cost as much to compare against as real ones."""
+    mixture, confirm = bundle.background.mixture, bundle.site.confirm
+    own = packed(mixture.ubm) if isinstance(mixture, LikelihoodModel) else mixture.cohort[:2]
+    voice = Voice([own], [np.stack([confirm.fingerprint] * 2)] if confirm else [])
+    return replace(bundle, voices=dict.fromkeys(map(str, range(STAND_INS)), voice))
+
+
+def _minutes(count: int) -> Iterator[Floats]:
+    """Hiss, and one synthetic utterance in each minute, a second at a time."""
+    rng, speech = np.random.default_rng(0), read_audio(DATA / "demo" / "member.ogg")
+    for second in range(60 * count):
+        chunk = 0.005 * rng.standard_normal(RATE_HZ, np.float32)
+        said = speech[(second % 60 - 30) * RATE_HZ :][:RATE_HZ] if second % 60 >= 30 else speech[:0]
+        chunk[: len(said)] += said
+        yield chunk
+
+
+def measure_usage(bundle: Bundle, minutes: int) -> Budget:
+    """Every utterance goes to the confirm model, if there is one. `decision_ms` is the slowest block."""
+    bundle = bundle if bundle.voices else _with_stand_ins(bundle)
+    anyone = Calibration([1.0, 0.01], [-1e9, -1e9])
+    ungated = replace(bundle.backend, mixture_calibration=anyone, calibration=bundle.backend.calibration or anyone)
+    verifier = Verifier(bundle.endpointer(), VoiceRule(ungated))
+    size, cpu_s, slowest_s = bundle.profile.block_ms * RATE_HZ // 1000, 0.0, 0.0
+    for chunk in _minutes(minutes):
+        cpu_start_s = time.process_time()
+        for start in range(0, len(chunk), size):
+            start_s = time.perf_counter()
+            verifier.process(chunk[start : start + size])
+            slowest_s = max(slowest_s, time.perf_counter() - start_s)
+        cpu_s += time.process_time() - cpu_start_s
+    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Budget(cpu_percent=100 * cpu_s / (60 * minutes), memory_mib=peak_bytes / 2**20, decision_ms=1000 * slowest_s)

@@ -1,0 +1,168 @@
+"""What `edgesv doctor` looks at."""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from edgesv.audio.devices import device_names
+from edgesv.audio.loudspeaker import Loudspeaker
+from edgesv.audio.microphone import level_dbfs
+from edgesv.dialogue.sounds import tune
+from edgesv.door.assembly import prompts_of, sole_daemon
+from edgesv.door.conversation import refuse_prompts_in_an_enrolled_voice
+from edgesv.door.duplex import borrowed_microphone
+from edgesv.door.gpio.panel import Panel
+from edgesv.door.gpio.relay import Wiring, claimed_relay
+from edgesv.door.system.budget import measure_usage
+from edgesv.door.system.clock import WallClock
+from edgesv.door.system.status import read_status
+from edgesv.errors import EdgesvError
+from edgesv.store.config import Config
+from edgesv.store.files import is_held
+from edgesv.store.home import Home
+from edgesv.units import RATE_HZ
+
+LISTEN_S = 2
+QUIETEST_DBFS, CLIPPED_SAMPLE = -80, 0.99
+LEAST_FREE_BYTES = 50 * 2**20
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "problem"]
+    text: str
+    remedy: str = ""
+
+
+def _rights(home: Home, _: Config) -> Iterator[Finding]:
+    if not all(os.access(path, os.R_OK | os.W_OK) for path in (home.path, *home.path.iterdir())):
+        yield Finding("problem", "some of the home is not yours to write", f"sudo chown -R $USER {home.path}")
+    elif stat.S_IMODE(home.path.stat().st_mode) & 0o077:
+        yield Finding("problem", "other users can look into the home", f"chmod 700 {home.path}")
+    else:
+        yield Finding("ok", "the home is private")
+    if shutil.disk_usage(home.path).free < LEAST_FREE_BYTES:
+        yield Finding("problem", "the disk is nearly full, and nobody gets in without a log entry", "free some space")
+    for open_database in (home.people, home.log):
+        with open_database() as database:
+            database.check()
+
+
+def _models(home: Home, config: Config) -> Iterator[Finding]:
+    bundle = home.bundle()
+    yield Finding("ok", f"{bundle.model_label}, {len(bundle.voices)} enrolled")
+    if config.pins.relay and not bundle.site.confirm:
+        remedy = "make the home with `edgesv init --confirm-model campplus`"
+        yield Finding("warning", "a relay with no confirm model: mixtures alone refuse most members", remedy)
+    if not bundle.voices:
+        yield Finding("warning", "nobody is enrolled", "edgesv-train enroll NAME")
+    elif not bundle.backend.calibration:
+        yield Finding("problem", "no threshold fits this confirm model", "edgesv-train calibrate RECORDINGS")
+    if config.door.let_recordings_open_the_door:
+        yield Finding("warning", "a recording opens this door", "set `door.let_recordings_open_the_door: false`")
+    else:
+        refuse_prompts_in_an_enrolled_voice(bundle, prompts_of(home, config))
+    for name, voice in bundle.voices.items():
+        if not (voice.words or config.door.let_recordings_open_the_door):
+            yield Finding("warning", f"{name} has taught no digits, so cannot get in", "edgesv-train words NAME")
+        if not (voice.passphrase or config.pins.talk_button or config.door.any_speech_starts_an_attempt):
+            yield Finding(
+                "warning", f"{name} has no passphrase, and there is no button", "edgesv-train passphrase NAME"
+            )
+
+
+def _microphone(home: Home, _: Config) -> Iterator[Finding]:
+    yield Finding("ok", f"found: {'; '.join(device_names('input')) or 'none'}")
+    with borrowed_microphone(home) as microphone:
+        samples = microphone.record(LISTEN_S)
+    level = level_dbfs(samples)
+    yield Finding("ok", f"using {microphone.name} at {microphone.rate_hz} Hz; level {level:.0f} dBFS")
+    if microphone.rate_hz < RATE_HZ:
+        yield Finding("warning", "its rate loses half of the voice", "use a microphone of 16 kHz or more")
+    if level < QUIETEST_DBFS:
+        yield Finding(
+            "problem", "it is silent", "unmute it or raise its gain in alsamixer (F4), or try another channel"
+        )
+    if np.abs(samples).max() >= CLIPPED_SAMPLE:
+        yield Finding("problem", "it clips", "lower its gain in alsamixer (F4)")
+
+
+def _loudspeaker(_: Home, config: Config) -> Iterator[Finding]:
+    yield Finding("ok", f"found: {'; '.join(device_names('output')) or 'none'}")
+    loudspeaker = Loudspeaker(config.sound.loudspeaker)
+    loudspeaker.play(tune("accepted"))
+    while loudspeaker.busy:
+        time.sleep(0.05)
+    yield Finding("ok", "played three rising notes; if you heard none, set `sound.loudspeaker`")
+
+
+def _pins(home: Home, config: Config) -> Iterator[Finding]:
+    if is_held(home.daemon_lock):
+        yield Finding("ok", "held by the running daemon")
+        return
+    with ExitStack() as stack:
+        if config.pins.relay:
+            stack.enter_context(sole_daemon(home))
+            stack.enter_context(claimed_relay(home, Wiring(config.pins.chip, config.pins.relay)))
+        if Panel(stack, config.pins, dry_run=False).door_is_open():
+            yield Finding(
+                "warning", "the sensor says that the door is open", "if it is shut, change the sensor's `active`"
+            )
+    yield Finding("ok", "claimed, and locked; try `edgesv test-relay`" if config.pins.relay else "no relay is set")
+
+
+def _clock(home: Home, config: Config) -> Iterator[Finding]:
+    with home.people() as people:
+        timed = any(person.access.hours or person.access.until for person in people.all())
+    if timed and not WallClock(config.time).local():
+        remedy = "connect to network time, or fit a clock and set `time.clock_has_battery`"
+        yield Finding("warning", "not set, so people with hours or a last day are refused", remedy)
+
+
+def _broker(home: Home, config: Config) -> Iterator[Finding]:
+    if config.mqtt and (status := read_status(home)):
+        unreached = Finding("warning", "the daemon is not connected", "`edgesv log --event fault` says why")
+        yield Finding("ok", "connected") if status.mqtt_connected else unreached
+
+
+def _headroom(home: Home, _: Config) -> Iterator[Finding]:
+    bundle = home.bundle()
+    usage, budget = measure_usage(bundle, minutes=1), bundle.profile.budget
+    text = f"{usage.cpu_percent:.2f}% of a core, and {usage.decision_ms:.0f} ms a decision"
+    kept = usage.cpu_percent <= budget.cpu_percent and usage.decision_ms <= budget.decision_ms
+    yield Finding("ok", text) if kept else Finding("warning", f"over budget: {text}", "see `edgesv bench`")
+
+
+CHECKS = {
+    "files": (_rights, "restore a backup"),
+    "models": (_models, "restore a backup, or make a new home"),
+    "microphone": (_microphone, "plug it in, join the `audio` group, and set `sound.microphone` to part of its name"),
+    "loudspeaker": (
+        _loudspeaker,
+        "the digits cannot be asked without one; set `sound.loudspeaker` to part of its name",
+    ),
+    "pins": (_pins, "check `pins` in config.yaml, and that no other program holds them"),
+    "clock": (_clock, "restore a backup"),
+    "mqtt": (_broker, "try again in a moment"),
+    "cpu": (_headroom, "mend the models first"),
+}
+
+
+def findings(home: Home) -> Iterator[tuple[str, Finding]]:
+    try:
+        config = home.require().config()
+    except EdgesvError as error:
+        yield "settings", Finding("problem", str(error), "mend that, and run this again")
+        return
+    yield "settings", Finding("ok", str(home.config_file))
+    for part, (check, remedy) in CHECKS.items():
+        try:
+            for finding in check(home, config):
+                yield part, finding
+        except EdgesvError as error:
+            yield part, Finding("problem", str(error).removeprefix(f"{part}: "), remedy)

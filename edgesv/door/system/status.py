@@ -1,0 +1,34 @@
+"""The running daemon's health, as other commands and Home Assistant see it."""
+
+import msgspec
+
+from edgesv.errors import StorageError
+from edgesv.store.files import is_held, storage_errors
+from edgesv.store.home import Home
+
+WRITE_EVERY_S = 60
+
+
+class Status(msgspec.Struct, frozen=True):
+    locked: bool
+    door_open: bool | None
+    microphone_problem: str | None
+    log_problem: str | None
+    lockout: bool
+    clock_set: bool
+    mqtt_connected: bool | None
+    people: int
+    noise_dbfs: int | None = None
+    time_s: float = 0
+    version: int = 1
+
+
+def read_status(home: Home) -> Status | None:
+    """None if no daemon is running."""
+    if not is_held(home.require().daemon_lock):
+        return None
+    try:
+        with storage_errors(home.status_file):
+            return msgspec.json.decode(home.status_file.read_bytes(), type=Status)
+    except (StorageError, msgspec.MsgspecError) as error:
+        raise StorageError(f"the daemon is starting, or cannot write its status ({error})") from error

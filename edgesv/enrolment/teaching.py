@@ -1,0 +1,97 @@
+"""Teach a person's digits and passphrase from their own takes."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from edgesv.audio.files import audio_files_in, read_audio
+from edgesv.augment.augmenter import Augmenter
+from edgesv.enrolment.speech import is_clipped
+from edgesv.enrolment.voiceprints import clean_copies
+from edgesv.errors import EnrolmentError
+from edgesv.store.bundle import Bundle
+from edgesv.store.people import Model
+from edgesv.store.voices import stored
+from edgesv.units import RATE_HZ, Arrays, Floats
+from edgesv.vad.utterance import Utterance
+
+FEWEST_TAKES, MOST_TAKES = 2, 30
+DIGIT_S, PHRASE_S = (0.1, 2.0), (0.8, 4.5)
+ROWS_PER_S = 50
+LEAD_S = 0.15
+STEADY_RANGE = 4.0  # in power; any word rises and falls more than this
+TAKE_NAME = re.compile(r"([0-9])_.+")
+DISAGREEING_DISTANCE = 0.72
+
+
+def digit_files(folder: Path) -> list[tuple[int, Path]]:
+    named = [(TAKE_NAME.fullmatch(path.stem), path) for path in audio_files_in(folder)]
+    if not (files := [(int(match[1]), path) for match, path in named if match]):
+        raise EnrolmentError(f"{folder}: no files named <digit>_<take>.<ext>, such as 7_1.wav")
+    return files
+
+
+def heard_take(bundle: Bundle, recording: Floats) -> Utterance | None:
+    """A recording with noise before the words goes through the endpointer. One cut close to them is taken whole."""
+    found = list(bundle.fresh_endpointer().utterances([recording]))
+    if found and found[0].start_s >= LEAD_S:
+        most_s = max(one.speech_s for one in found)
+        return Utterance.joined([one for one in found if one.speech_s >= most_s / 4])
+    if len(recording) < DIGIT_S[0] * RATE_HZ or not np.ptp(recording):
+        return None
+    augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
+    whole = clean_copies(augmenter, [recording - recording.mean()], np.random.default_rng(0))[0]
+    power = whole.bands.sum(axis=1)
+    return whole if power.max() > STEADY_RANGE * power.min() else None
+
+
+def take_problem(bundle: Bundle, take: Utterance, limits_s: tuple[float, float]) -> str | None:
+    length_s = len(bundle.word_matcher.take(take)) / ROWS_PER_S
+    if not limits_s[0] <= length_s <= limits_s[1]:
+        return f"{length_s:.1f} s of speech, where a take needs {limits_s[0]} to {limits_s[1]} s"
+    return "badly clipped; record at a lower gain" if is_clipped(take.samples) else None
+
+
+def take_from_file(bundle: Bundle, path: Path, limits_s: tuple[float, float]) -> Utterance:
+    take = heard_take(bundle, read_audio(path))
+    if not take:
+        raise EnrolmentError(f"{path}: no speech found")
+    if problem := take_problem(bundle, take, limits_s):
+        raise EnrolmentError(f"{path}: {problem}")
+    return take
+
+
+def disagreeing(bundle: Bundle, takes: Sequence[Utterance]) -> list[int]:
+    """The takes that are like none of the others."""
+    if len(takes) < 2:
+        return []
+    matcher = bundle.word_matcher
+    templates = [matcher.take(take) for take in takes]
+    distances = np.array([matcher.phrase_distances(take, templates) for take in takes])
+    np.fill_diagonal(distances, np.inf)
+    return np.flatnonzero(np.minimum(distances, distances.T).min(axis=1) > DISAGREEING_DISTANCE).tolist()
+
+
+def _arrays(bundle: Bundle, takes: Sequence[Utterance]) -> Arrays:
+    templates = [bundle.word_matcher.take(take) for take in takes]
+    return {"frames": np.concatenate(templates), "ends": np.cumsum([len(template) for template in templates])}
+
+
+def words_model(bundle: Bundle, takes: Sequence[tuple[int, Utterance]]) -> Model:
+    digits = np.array([digit for digit, _ in takes], int)
+    counts = np.bincount(digits, minlength=10)
+    if missing := [str(digit) for digit in np.flatnonzero(counts == 0)]:
+        raise EnrolmentError(f"every digit needs a take, and three are best; there is none of {', '.join(missing)}")
+    if counts.max() > MOST_TAKES:
+        raise EnrolmentError(f"more than {MOST_TAKES} takes of one digit; three are enough")
+    arrays = _arrays(bundle, [take for _, take in takes]) | {"digits": digits}
+    return stored("words", arrays, len(arrays["frames"]) / ROWS_PER_S, bundle.site)
+
+
+def passphrase_model(bundle: Bundle, takes: Sequence[Utterance]) -> Model:
+    if not FEWEST_TAKES <= len(takes) <= MOST_TAKES:
+        raise EnrolmentError(f"a passphrase needs {FEWEST_TAKES} to {MOST_TAKES} good takes, and three are best")
+    arrays = _arrays(bundle, takes)
+    return stored("passphrase", arrays, len(arrays["frames"]) / ROWS_PER_S, bundle.site)

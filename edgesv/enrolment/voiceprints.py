@@ -1,0 +1,79 @@
+"""Turn a person's speech into what each stage compares against, by way of noisy and reverberant copies."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from edgesv.augment.augmenter import Augmenter
+from edgesv.augment.noises import coloured_noise
+from edgesv.augment.scenes import LEAD_SAMPLES, in_noise, random_channel
+from edgesv.gmm.alpha_gmm import AlphaGmm
+from edgesv.gmm.em import fit_gmm
+from edgesv.settings import MixtureSettings
+from edgesv.speaker.embedding import EmbeddingModel
+from edgesv.speaker.gmm_ubm import CepstralFeatures, LikelihoodModel, packed
+from edgesv.speaker.mixture import Mixture
+from edgesv.units import Arrays, Floats
+from edgesv.vad.utterance import Utterance
+
+CLEAN_SNR_DB = 45
+NOISY_SNRS_DB = (15, 7, 0)
+# Rows: the print for quiet and for noise. Columns: the clean copies, then each noisy set.
+MIXTURE_WEIGHTS = np.array([[1, 0, 0, 0], [2, 2, 1, 1]])
+CONFIRM_WEIGHTS = np.array([[2, 1, 1, 0], [3, 2, 2, 2]])
+COLOURS_BETA, COLOURED_SNR_DB = (0, 1, 2), 15
+EM_ITERATIONS = 12
+
+
+def clean_copies(augmenter: Augmenter, pieces: Sequence[Floats], rng: np.random.Generator) -> list[Utterance]:
+    hiss = (rng.standard_normal(LEAD_SAMPLES + len(piece), np.float32) for piece in pieces)
+    return [augmenter.heard(in_noise(piece, noise, CLEAN_SNR_DB)) for piece, noise in zip(pieces, hiss, strict=True)]
+
+
+def coloured_frames(
+    augmenter: Augmenter, features: CepstralFeatures, settings: MixtureSettings, piece: Floats, rng: np.random.Generator
+) -> list[Floats]:
+    """The papers' training frames: one set for each colour of noise, or the clean set alone."""
+    # The SNR is over the whole band. Brown noise is then nearly all rumble, so one set stays close to clean speech.
+    level = float(piece.std()) * 10 ** (-COLOURED_SNR_DB / 20)
+    noises = (coloured_noise(beta, len(piece), rng) for beta in COLOURS_BETA)
+    waves = [piece + noise * (level / noise.std()) for noise in noises] if settings.coloured_noise else [piece]
+    sets = [augmenter.frame_processor.measure(wave)[0] for wave in (piece, *waves)]
+    power = sets[0][:, : augmenter.frame_processor.front_end.filters].sum(axis=1)
+    spoken = power > 1e-4 * np.quantile(power, 0.9)
+    return [features.of(bands[spoken]) for bands in sets[1:]]
+
+
+def fit_pooled(sets: Sequence[Floats], settings: MixtureSettings, rng: np.random.Generator) -> AlphaGmm:
+    return AlphaGmm.pooled(
+        [fit_gmm(frames, settings.components, settings.alpha, EM_ITERATIONS, rng) for frames in sets]
+    )
+
+
+def _vector_print(embed: Callable[[Utterance], Floats], sets: Sequence[Sequence[Utterance]], weights: Floats) -> Floats:
+    present = [index for index, copies in enumerate(sets) if copies]
+    means = np.array([np.mean([embed(copy) for copy in sets[index]], axis=0) for index in present])
+    return np.asarray(weights[:, present] / weights.sum(axis=1, keepdims=True) @ means)
+
+
+def make_voiceprint(
+    augmenter: Augmenter, mixture: Mixture, confirm: EmbeddingModel | None, pieces: Sequence[Floats]
+) -> Arrays:
+    """One session's arrays, by stage. The same pieces always give the same arrays."""
+    rng = np.random.default_rng(0)
+    sets = [[copy for copy in clean_copies(augmenter, pieces, rng) if copy.counted.any()]]
+    if confirm or not isinstance(mixture, LikelihoodModel):
+        for snr_db in NOISY_SNRS_DB:
+            placed = [random_channel(piece, rng, room_share=0.4, spread_db=1) for piece in pieces]
+            sets.append(augmenter.in_random_noise(placed, [snr_db] * len(pieces), rng))
+    prints: Arrays = {}
+    if isinstance(mixture, LikelihoodModel):
+        rng = np.random.default_rng(0)
+        frames = [coloured_frames(augmenter, mixture.features, mixture.settings, piece, rng) for piece in pieces]
+        by_colour = [np.concatenate(colour) for colour in zip(*frames, strict=True)]
+        prints["mixture"] = packed(fit_pooled(by_colour, mixture.settings, rng))
+    else:
+        prints["mixture"] = _vector_print(mixture.embed, sets, MIXTURE_WEIGHTS).astype(np.float16)
+    if confirm:
+        prints["confirm"] = _vector_print(confirm.embed, sets, CONFIRM_WEIGHTS).astype(np.float16)
+    return prints

@@ -1,0 +1,107 @@
+"""Run a protocol through the door's own pipeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgesv.audio.files import read_audio
+from edgesv.augment.augmenter import Augmenter
+from edgesv.enrolment.speech import find_speech, speech_pieces
+from edgesv.enrolment.voiceprints import make_voiceprint
+from edgesv.errors import EnrolmentError
+from edgesv.evaluate.metrics import ErrorCurve, Trials
+from edgesv.evaluate.protocol import Condition, Protocol
+from edgesv.parallel import Progress, in_parallel
+from edgesv.store.bundle import Bundle
+from edgesv.store.voices import Voice
+from edgesv.train.sampling import seeded
+from edgesv.units import HOP_SAMPLES, RATE_HZ, Floats
+from edgesv.vad.utterance import Utterance
+
+WORST_SPEAKERS = 5
+
+
+@dataclass(frozen=True)
+class Result:
+    label: str
+    trials: Trials
+    summary: dict[str, Any]
+
+
+def enrolment_pieces(bundle: Bundle, files: Sequence[Path]) -> list[Floats]:
+    if not (utterances := find_speech(bundle, map(read_audio, files))):
+        raise EnrolmentError(f"{files[0]}: no speech found to enrol")
+    return speech_pieces(utterances)
+
+
+def heard_test(
+    bundle: Bundle, protocol: Protocol, index: int, conditions: Sequence[Condition], seed: int, longest_s: float | None
+) -> tuple[int, list[list[Utterance]]]:
+    """A test recording's length in frames, and its utterances in each condition."""
+    speech = read_audio(protocol.tests[index].file)[: round(longest_s * RATE_HZ) if longest_s else None]
+    scenes = (condition.scene(speech, index, seeded(seed, index)) for condition in conditions)
+    return len(speech) // HOP_SAMPLES, [list(bundle.fresh_endpointer().utterances([scene])) for scene in scenes]
+
+
+def _enrolled(bundle: Bundle, protocol: Protocol, progress: Progress) -> Bundle:
+    background = bundle.background
+    augmenter = Augmenter(background.frame_processor, background.detector)
+
+    def voice_of(files: list[Path]) -> Voice:
+        arrays = make_voiceprint(augmenter, background.mixture, bundle.confirm_model, enrolment_pieces(bundle, files))
+        return Voice([arrays["mixture"]], [arrays["confirm"]] if "confirm" in arrays else [])
+
+    voices = in_parallel(voice_of, list(protocol.models.values()), "Enrolling", progress)
+    return replace(bundle, voices=dict(zip(protocol.models, voices, strict=True)))
+
+
+def _summary(trials: Trials, speakers: Sequence[str], false_accept_rate: float, seed: int) -> dict[str, Any]:
+    curve = ErrorCurve(trials)
+    refused = trials.scores < curve.threshold(false_accept_rate)
+    tries, refusals = (np.bincount(trials.speakers, trials.is_target * kind) for kind in (True, refused))
+    shares = 100 * refusals / np.maximum(tries, 1)
+    return {
+        "target_trials": int(trials.is_target.sum()),
+        "stranger_trials": int((~trials.is_target).sum()),
+        "false_accept_percent": 100 * false_accept_rate,
+        **curve.figures(false_accept_rate),
+        "bounds": curve.bounds(false_accept_rate, seeded(seed, "bootstrap")),
+        "worst_speakers": {
+            speakers[at]: float(shares[at]) for at in (-shares).argsort()[:WORST_SPEAKERS] if shares[at]
+        },
+    }
+
+
+def evaluate(
+    bundle: Bundle,
+    protocol: Protocol,
+    conditions: Sequence[Condition],
+    false_accept_rate: float,
+    longest_s: float | None,
+    seed: int,
+    progress: Progress,
+) -> list[Result]:
+    bundle = _enrolled(bundle, protocol, progress)
+    backend, tests = bundle.backend, protocol.tests
+    against = [test.against or {name: name == test.speaker for name in protocol.models} for test in tests]
+
+    def run(index: int) -> tuple[Floats, list[int], int]:
+        frames, heard = heard_test(bundle, protocol, index, conditions, seed, longest_s)
+        found = [backend.score_all(utterances) or {} for utterances in heard]
+        scores = np.array([[one.get(name, -np.inf) for name in against[index]] for one in found], np.float32)
+        return scores, [min(frames, sum(int(one.counted.sum()) for one in utterances)) for utterances in heard], frames
+
+    scores, counted, frames = zip(*in_parallel(run, range(len(tests)), "Testing", progress), strict=True)
+    speakers, numbers = np.unique([test.speaker for test in tests], return_inverse=True)
+    is_target = np.array([kind for row in against for kind in row.values()])
+    results = []
+    for condition, row, count in zip(conditions, np.hstack(scores), np.sum(counted, axis=0), strict=True):
+        trials = Trials(row, is_target, numbers.repeat([len(one) for one in against]))
+        summary = _summary(trials, speakers.tolist(), false_accept_rate, seed)
+        results.append(
+            Result(condition.label, trials, summary | {"frames_counted_percent": float(100 * count / sum(frames))})
+        )
+    return results

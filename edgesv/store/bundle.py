@@ -1,0 +1,139 @@
+"""Everything that a verifier needs, in memory."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from edgesv.decision.answer_rule import AnswerRule
+from edgesv.decision.backend import Backend
+from edgesv.decision.verifier import Verifier
+from edgesv.decision.voice_rule import VoiceRule
+from edgesv.dialogue.passphrase import PassphraseSpotter
+from edgesv.errors import EnrolmentError, ModelError, needs_extra
+from edgesv.speaker.cosine import VectorScorer, confirm_cohort
+from edgesv.speaker.embedding import EmbeddingModel, same_model
+from edgesv.speaker.scorer import Scorer
+from edgesv.store.archive import read_model_file
+from edgesv.store.background import Background, identity_of
+from edgesv.store.people import clean_name
+from edgesv.store.profile import Profile, load_profile
+from edgesv.store.site import Site
+from edgesv.store.voices import Voice, load_voices
+from edgesv.units import Floats
+from edgesv.vad.endpointer import Endpointer
+from edgesv.vad.frame_processor import FrameProcessor
+from edgesv.vad.utterance import Utterance
+from edgesv.words.matcher import WordMatcher
+
+if TYPE_CHECKING:
+    from edgesv.store.home import Home
+
+
+def checked_background(data: bytes, profile: Profile, site: Site, label: object) -> Background:
+    background = Background.from_bytes(data, label)
+    if identity_of(data) != site.background_id:
+        raise ModelError(f"{label}: not the background model that these people were enrolled with")
+    if (background.features, background.settings) != (profile.features, profile.mixture):
+        raise ModelError(f"{label}: trained with other `features` or `mixture` settings than the profile's")
+    return background
+
+
+def checked_confirm_model(path: Path, site: Site) -> EmbeddingModel | None:
+    if not site.confirm:
+        return None
+    model = EmbeddingModel(path)
+    if not same_model(model.fingerprint, site.confirm.fingerprint):
+        raise ModelError(f"{path}: damaged, or not the confirm model that these people were enrolled with")
+    return model
+
+
+@dataclass(frozen=True)
+class Bundle:
+    profile: Profile
+    background: Background
+    site: Site
+    confirm_model: EmbeddingModel | None
+    false_accept_rate: float
+    voices: dict[str, Voice] = field(default_factory=dict)
+
+    @classmethod
+    def from_home(cls, home: "Home") -> "Bundle":
+        rate = home.config().false_accept_percent / 100
+        profile = load_profile(home.profile_file)
+        site = Site.from_bytes(read_model_file(home.site_file), home.site_file)
+        # First, because onnxruntime keeps far more memory when it loads into a heap that has held large arrays.
+        confirm_model = checked_confirm_model(home.confirm_file, site)
+        background = checked_background(read_model_file(home.background_file), profile, site, home.background_file)
+        return cls(profile, background, site, confirm_model, rate).with_people_of(home)
+
+    def with_people_of(self, home: "Home") -> "Bundle":
+        with home.people() as people:
+            return replace(self, voices=load_voices(people.models(), self.site, people.path))
+
+    @property
+    def model_label(self) -> str:
+        return f"{self.profile.mixture.method} {self.site.background_id}{' + confirm' if self.site.confirm else ''}"
+
+    @cached_property
+    def mixture_scorer(self) -> Scorer:
+        if not self.voices:
+            raise EnrolmentError("nobody is enrolled; run `edgesv-train enroll NAME`")
+        return self.background.mixture.scorer([voice.mixture for voice in self.voices.values()])
+
+    @cached_property
+    def _engine(self) -> tuple[FrameProcessor, Scorer] | None:
+        if self.profile.engine == "numpy" or not self.voices:
+            return None
+        with needs_extra("onnx"):
+            from edgesv.graph.engine import OnnxFrameProcessor, OnnxScorer
+
+        background = self.background
+        scorer = OnnxScorer(background.frame_processor, background.mixture, self.mixture_scorer)
+        return OnnxFrameProcessor(background.features, background.detector), scorer
+
+    @cached_property
+    def backend(self) -> Backend:
+        mixture = self._engine[1] if self._engine else self.mixture_scorer
+        confirm, calibration = None, self.background.calibration
+        backend = Backend(list(self.voices), mixture, calibration, confirm, calibration, self.false_accept_rate)
+        if self.site.confirm:
+            assert self.confirm_model
+            people = [voice.confirm for voice in self.voices.values()]
+            scorer = VectorScorer(self.confirm_model.embed, people, confirm_cohort(self.site.confirm.cohort))
+            backend = replace(backend, confirm=scorer, calibration=self.site.confirm.calibration)
+        return replace(backend, calibration=self.site.calibration or backend.calibration)
+
+    @cached_property
+    def word_matcher(self) -> WordMatcher:
+        return WordMatcher(self.background.features)
+
+    @cached_property
+    def spotter(self) -> PassphraseSpotter | None:
+        phrases = {name: voice.passphrase for name, voice in self.voices.items() if voice.passphrase}
+        return PassphraseSpotter(self.backend, self.word_matcher, phrases) if phrases else None
+
+    def endpointer(self) -> Endpointer:
+        frame_processor = self._engine[0] if self._engine else self.background.frame_processor
+        return Endpointer(frame_processor, self.background.detector, self.site.noise)
+
+    def fresh_endpointer(self) -> Endpointer:
+        """For recordings that were made elsewhere: it knows nothing of this door's noise."""
+        return Endpointer(self.background.frame_processor, self.background.detector)
+
+    def answer_rule(self, digits: Sequence[int], claim: str | None, passphrase: Utterance | None = None) -> AnswerRule:
+        words = {name: voice.words for name, voice in self.voices.items() if voice.words}
+        return AnswerRule(self.backend, self.word_matcher, words, digits, claim, passphrase)
+
+    def verifier(self, claim: str | None = None, expect: Sequence[int] | None = None) -> Verifier:
+        """For one stream. It accepts only `claim`, if given, and only saying the digits `expect`, if given."""
+        claim = None if claim is None else clean_name(claim)
+        if claim is not None and claim not in self.voices:
+            raise EnrolmentError(f"{claim} is not enrolled; `edgesv people` lists who is")
+        rule = VoiceRule(self.backend, claim) if expect is None else self.answer_rule(expect, claim)
+        return Verifier(self.endpointer(), rule)
+
+    def score(self, blocks: Iterable[Floats]) -> dict[str, float] | None:
+        """Each person's score over all the speech of a stream; None if there is too little."""
+        return self.backend.score_all(self.endpointer().utterances(blocks))

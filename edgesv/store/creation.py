@@ -1,0 +1,98 @@
+"""Make a home."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from edgesv.errors import ModelError, StorageError
+from edgesv.speaker.embedding import EmbeddingModel, same_model
+from edgesv.store.archive import read_model_file
+from edgesv.store.background import Background, ConfirmFit, identity_of
+from edgesv.store.bundle import Bundle, checked_background
+from edgesv.store.config import Config
+from edgesv.store.download import confirm_model_file
+from edgesv.store.files import storage_errors, write_private
+from edgesv.store.home import Home
+from edgesv.store.profile import Profile, load_profile
+from edgesv.store.site import Site
+
+DATA = Path(__file__).parents[1] / "data"
+SHIPPED_BACKGROUNDS = ("default", "paper")
+
+
+def shipped_background(profile: Profile) -> Path:
+    for name in SHIPPED_BACKGROUNDS:
+        shipped = load_profile(name)
+        if (shipped.features, shipped.mixture) == (profile.features, profile.mixture):
+            return DATA / f"{name}.npz"
+    raise ModelError(
+        "no shipped background model has this profile's `features` and `mixture`;"
+        " train one with `edgesv-train background` and pass it as --background"
+    )
+
+
+def _fit_for(model: EmbeddingModel, background: Background) -> ConfirmFit:
+    shipped = DATA / "default.npz"
+    for fit in (background.confirm, Background.from_bytes(read_model_file(shipped), shipped).confirm):
+        if fit and same_model(fit.fingerprint, model.fingerprint):
+            return fit
+    return ConfirmFit(model.fingerprint, np.zeros((0, len(model.fingerprint)), np.float32), None)
+
+
+def with_false_accept_percent(config_text: bytes, percent: float) -> bytes:
+    """Changes the one line, and keeps the owner's comments."""
+    line = f"false_accept_percent: {percent:g}".encode()
+    text, found = re.subn(rb"false_accept_percent *:[ \t]*[^\s#]*", line, config_text)
+    return text if found else config_text + b"\n" + line + b"\n"
+
+
+def refuse_existing(home: Home) -> None:
+    if home.exists():
+        raise StorageError(f"{home.path}: already a home; choose another --home")
+
+
+def write_home(home: Home, background: bytes, bundle: Bundle) -> None:
+    """The configuration comes last, so an interrupted home is no home and can be made again."""
+    with storage_errors(home.path):
+        home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.path.chmod(0o700)
+    write_private(home.background_file, background)
+    write_private(home.profile_file, bundle.profile.to_yaml())
+    if bundle.confirm_model:
+        write_private(home.confirm_file, read_model_file(bundle.confirm_model.path))
+    write_private(home.site_file, bundle.site.to_bytes())
+    template = (DATA / "config.yaml").read_bytes()
+    write_private(home.config_file, with_false_accept_percent(template, 100 * bundle.false_accept_rate))
+
+
+def choose_models(
+    profile: Profile,
+    confirm_model: str | Path | None,
+    background_file: Path | None,
+    find_confirm_model: Callable[[str], Path] = confirm_model_file,
+) -> tuple[bytes, Bundle]:
+    """A bundle with nobody in it, and the bytes of its background model."""
+    source = background_file or shipped_background(profile)
+    data = read_model_file(source)
+    site = Site(identity_of(data))
+    background = checked_background(data, profile, site, source)
+    wanted = confirm_model or profile.confirm_model
+    model = EmbeddingModel(find_confirm_model(str(wanted))) if wanted else None
+    site = Site(site.background_id, _fit_for(model, background) if model else None)
+    return data, Bundle(profile, background, site, model, Config().false_accept_percent / 100)
+
+
+def create_home(
+    path: Path | str | None = None,
+    profile: str | Path = "default",
+    confirm_model: str | Path | None = None,
+    background: Path | None = None,
+    find_confirm_model: Callable[[str], Path] = confirm_model_file,
+) -> Home:
+    """A home keeps its own copy of every model, so an upgrade never spoils a voiceprint."""
+    home, settings = Home(path), load_profile(profile)
+    refuse_existing(home)
+    write_home(home, *choose_models(settings, confirm_model, background, find_confirm_model))
+    return home

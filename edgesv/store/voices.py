@@ -1,0 +1,45 @@
+"""What is learnt of each person, to and from its stored form."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from edgesv.errors import ModelError
+from edgesv.store.archive import pack, unpack
+from edgesv.store.people import Kind, Model
+from edgesv.store.site import Site
+from edgesv.units import Arrays, Floats
+
+
+@dataclass
+class Voice:
+    mixture: list[Floats] = field(default_factory=list)  # one a session
+    confirm: list[Floats] = field(default_factory=list)
+    words: list[tuple[int, Floats]] = field(default_factory=list)  # a digit and a take of it
+    passphrase: list[Floats] = field(default_factory=list)
+
+
+def stored(kind: Kind, arrays: Arrays, speech_s: float, site: Site) -> Model:
+    return Model(kind, speech_s, pack(f"{kind} model", {"background_id": site.background_id}, arrays))
+
+
+def load_voices(models: Iterable[tuple[str, Model]], site: Site, source: object) -> dict[str, Voice]:
+    voices: dict[str, Voice] = {}
+    for name, model in models:
+        voice = voices.setdefault(name, Voice())
+        label = f"{source}: one person's {model.kind} model"  # errors reach the log, which must stay free of names
+        with unpack(model.data, f"{model.kind} model", label) as (header, arrays):
+            if header["background_id"] != site.background_id:
+                raise ModelError(f"{label} was made with another background model; restore a backup or enrol again")
+            if model.kind == "voice":
+                if ("confirm" in arrays) != bool(site.confirm):
+                    raise ModelError(f"{label} and this home disagree on whether there is a confirm model")
+                voice.mixture.append(arrays["mixture"])
+                voice.confirm += [arrays["confirm"]] if site.confirm else []
+            else:
+                ends = arrays["ends"].tolist()
+                takes = [arrays["frames"][start:end] for start, end in zip([0, *ends], ends, strict=False)]
+                if model.kind == "words":
+                    voice.words = list(zip(arrays["digits"].tolist(), takes, strict=True))
+                else:
+                    voice.passphrase = takes
+    return voices

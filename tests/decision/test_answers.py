@@ -1,0 +1,64 @@
+import pytest
+from helpers import CORPUS, accepted, digits, outcomes, rows, run, scene, write
+
+from edgesv import Verifier, read_audio
+
+ASKED = (4, 7, 2, 9)
+
+
+@pytest.fixture(scope="module")
+def taught(taught_home):
+    return taught_home.bundle()
+
+
+def heard(bundle, speech):
+    (utterance,) = bundle.endpointer().utterances([scene(2, speech, 1.5)])
+    return utterance
+
+
+@pytest.mark.parametrize("gap_s", [0, 0.4, 1.2])
+def test_the_right_digits_pass_in_one_breath_or_with_pauses(taught, gap_s):
+    assert accepted(taught.verifier(expect=ASKED), scene(2, digits("jackson", ASKED, gap_s=gap_s), 1)) == ["jackson"]
+
+
+@pytest.mark.parametrize("said", [(9, 2, 7, 4), (4, 7, 2, 0), (4, 7, 2), (4, 7, 2, 9, 1), (1, 4, 7, 2, 9), range(10)])
+def test_other_digits_do_not(taught, said):
+    assert accepted(taught.verifier(expect=ASKED), scene(2, digits("jackson", said), 1)) == []
+
+
+def test_a_stranger_with_the_right_digits_is_refused(taught):
+    assert outcomes(taught.verifier(expect=ASKED), scene(2, digits("george", ASKED), 1)) == [("reject", None)]
+
+
+def test_a_challenge_is_used_once(taught):
+    right, wrong = digits("jackson", ASKED), digits("jackson", (1, 3, 5, 8))
+    assert accepted(taught.verifier(expect=ASKED), scene(2, right, 4, right, 1)) == ["jackson"]
+    assert accepted(taught.verifier(expect=ASKED), scene(2, wrong, 4, right, 1)) == []
+
+
+def test_a_recorded_passphrase_does_not_carry_a_strangers_answer(taught):
+    phrase = heard(taught, digits("jackson", (8, 1, 5, 3, 8, 1, 5, 3), gap_s=0))
+    for who, expected in (("george", []), ("lucas", []), ("jackson", ["jackson"])):
+        verifier = Verifier(taught.endpointer(), taught.answer_rule(ASKED, "jackson", phrase))
+        assert accepted(verifier, scene(2, digits(who, ASKED), 1)) == expected
+
+
+def test_the_passphrase_is_spotted_but_not_other_words_or_an_unlike_voice(taught):
+    assert taught.spotter.speaker(heard(taught, digits("jackson", (8, 1, 5, 3), gap_s=0))) == "jackson"
+    assert taught.spotter.speaker(heard(taught, digits("jackson", (6, 2, 0, 7), gap_s=0))) is None
+    assert taught.spotter.speaker(heard(taught, digits("lucas", (8, 1, 5, 3), gap_s=0))) is None
+    assert taught.spotter.speaker(heard(taught, read_audio(CORPUS / "eval/ls116/same/00.flac"))) is None
+
+
+def test_someone_who_taught_no_digits_cannot_answer(bundle, member):
+    (decision,) = bundle.verifier(expect=ASKED).decisions([member])
+    assert decision.outcome == "reject"
+    assert "no digits" in decision.reason
+
+
+def test_replay_expects_digits(taught_home, tmp_path):
+    answer = write(tmp_path / "a.wav", scene(1, digits("lucas", ASKED), 1))
+    for expect, speaker in (("4 7 2 9", "lucas"), ("1358", None)):
+        (row,) = rows(run("edgesv", "replay", answer, "--expect", expect, "--json", home=taught_home))
+        assert row["speaker"] == speaker
+    assert "digits" in run("edgesv", "replay", answer, "--expect", "four", home=taught_home, ok=False).stderr

@@ -1,0 +1,93 @@
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import wait_for
+
+from edgesv.audio import devices, microphone
+from edgesv.door import duplex
+from edgesv.store.config import Sound
+
+BLOCK = np.random.default_rng(0).standard_normal((3840, 2), np.float32) * np.float32([0, 0.1])
+
+
+class FakePortAudio:
+    """What a null sink cannot do: be busy, stall, overflow and change its number."""
+
+    PortAudioError = type("PortAudioError", (Exception,), {})
+    _initialized = 1
+
+    def __init__(self):
+        self.plugged, self.listed, self.busy, self.opened = [], [], False, []
+        self.stop = self._terminate = lambda: None
+
+    def _initialize(self):
+        self.listed = list(self.plugged)
+
+    def query_devices(self, name=None, kind=None):
+        known = {"max_input_channels": 2, "default_samplerate": 48000.0}
+        found = [{"name": one, "index": at, **known} for at, one in enumerate(self.listed)]
+        return next(device for device in found if name in device["name"]) if kind else found
+
+    def RawInputStream(self, rate, size, device, channels, dtype, latency, callback):
+        if self.busy:
+            raise self.PortAudioError("Device unavailable")
+        self.opened.append((device, rate))
+        self.deliver = lambda block=BLOCK, lost=False: callback(
+            block.tobytes(), size, None, SimpleNamespace(input_overflow=lost)
+        )
+        return SimpleNamespace(start=self.deliver, close=lambda: None)
+
+
+@pytest.fixture
+def rig(home, monkeypatch):
+    fake = FakePortAudio()
+    monkeypatch.setattr(devices, "portaudio", lambda: fake)
+    monkeypatch.setattr(duplex, "portaudio", lambda: fake)
+    for module, name in ((duplex, "RETRY_S"), (duplex, "WAIT_S"), (duplex, "DEAD_S"), (microphone, "STALL_S")):
+        monkeypatch.setattr(module, name, 0.05)
+    return fake, duplex.LiveDuplex(home, Sound(microphone="USB", channel=2), 80, lends=True)
+
+
+def deaf_because(live):
+    return wait_for(lambda: not live.read() and live.problem)
+
+
+def test_it_outlives_a_missing_busy_stalled_and_renumbered_microphone(rig):
+    fake, live = rig
+    assert "none is connected" in deaf_because(live)
+    fake.plugged, fake.busy = ["USB (hw:1,0)"], True
+    wait_for(lambda: "unavailable" in deaf_because(live))
+    fake.busy = False
+    assert wait_for(live.read).samples.std() > 0.03
+    assert live.problem is None
+    assert "sends nothing" in deaf_because(live)
+    fake.plugged = ["HDMI", "USB (hw:2,0)"]
+    assert wait_for(live.read).after_gap
+    assert fake.opened == [(0, 48000), (1, 48000)]
+
+
+def test_lost_samples_and_a_backlog_are_marked_and_old_sound_is_dropped(rig, monkeypatch):
+    fake, live = rig
+    fake.plugged = ["USB"]
+    wait_for(live.read)
+    for lost in (False, True):
+        fake.deliver(lost=lost)
+        assert live.read().after_gap == lost
+    for _ in range(500):
+        fake.deliver()
+    assert live._microphone._captured.qsize() == 25
+    monkeypatch.setattr(microphone, "BACKLOG_S", 0.1)
+    monkeypatch.setattr(microphone, "STALL_S", 5)
+    time.sleep(0.15)
+    assert live.read() is None
+    fake.deliver()
+    assert live.read().after_gap
+
+
+def test_a_run_of_zeros_is_a_dead_microphone(rig):
+    fake, live = rig
+    fake.plugged = ["USB"]
+    wait_for(live.read)
+    assert "zeros" in wait_for(lambda: (fake.deliver(0 * BLOCK), live.read(), live.problem)[-1])

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from helpers import RATE, accepted, demo, hiss, scene
+
+from edgesv import enroll
+from edgesv.enrolment import teaching
+from edgesv.errors import EnrolmentError
+
+SPEECH = demo("voice-a")
+
+
+@pytest.mark.parametrize(
+    ("recording", "reason"),
+    [
+        (SPEECH[: 3 * RATE], "too short"),
+        (np.zeros(20 * RATE), "silent"),
+        (hiss(20, 0.1), "only noise"),
+        (0.3 * np.clip(30 * SPEECH, -1, 1), "clipped"),
+    ],
+)
+def test_poor_recordings_are_refused_with_the_reason(home, recording, reason):
+    with pytest.raises(EnrolmentError, match=reason):
+        enroll(home, "new", [recording])
+    assert "new" not in home.bundle().voices
+
+
+def test_short_recordings_count_together(home):
+    assert enroll(home, "new", np.array_split(SPEECH, 40)).speech_s > 15
+
+
+def test_nobody_is_overwritten_unasked(home, member):
+    with pytest.raises(EnrolmentError, match="already enrolled"):
+        enroll(home, "ann", [demo("voice-b")])
+    assert accepted(home.verifier(), member) == ["ann"]
+    enroll(home, "ann", [demo("voice-b")], existing="replace")
+    assert accepted(home.verifier(), member) == []
+
+
+def test_added_speech_joins_the_voiceprint(home, member):
+    before = home.bundle().score([member])["ann"]
+    enroll(home, "ann", [member, member], existing="add")
+    assert home.bundle().score([member])["ann"] > before + 0.05
+
+
+def test_it_warns_of_a_known_voice_and_of_two_people(home):
+    assert enroll(home, "twin", [SPEECH]).warnings == ["this voice sounds like ann, who is also enrolled"]
+    assert any("one person" in warning for warning in enroll(home, "pair", [SPEECH, demo("voice-b")]).warnings)
+
+
+def test_a_take_that_disagrees_is_found(bundle):
+    phrase, other = demo("member")[: 2 * RATE], SPEECH[: 2 * RATE]
+    takes = [teaching.heard_take(bundle, scene(1, wave, 1)) for wave in (phrase, other, 0.7 * phrase[300:])]
+    assert teaching.disagreeing(bundle, takes) == [1]
+    assert teaching.heard_take(bundle, hiss(1)) is None
+    with pytest.raises(EnrolmentError, match="none of 1, 2"):
+        teaching.words_model(bundle, [(0, takes[0])])

@@ -1,0 +1,71 @@
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+from helpers import logged, rows, run
+
+from edgesv import Home, load_export
+from edgesv.store.log import Entry
+
+FORMATS = Path(__file__).parent / "formats"
+
+
+def state(home, member):
+    return home.bundle().score([member]), rows(run("edgesv", "people", "--json", home=home)), logged(home)
+
+
+def test_a_backup_taken_while_the_log_is_open_restores_everything(home, member, tmp_path):
+    run("edgesv", "access", "bob", "--hours", "mon 08:00-09:00", home=home)
+    with home.log() as log:
+        log.append(Entry("unlock", person="ann", time_s=5))
+        run("edgesv", "backup", tmp_path / "backup", home=home)
+    run("edgesv", "restore", tmp_path / "backup", home=(elsewhere := Home(tmp_path / "a" / "b")))
+    assert state(elsewhere, member) == state(home, member)
+    assert {path.stat().st_mode & 0o077 for path in (tmp_path / "backup", *elsewhere.path.iterdir())} == {0}
+
+
+def test_restore_replaces_a_home_only_when_asked_and_keeps_the_old(home, tmp_path):
+    run("edgesv", "backup", tmp_path / "backup", home=home)
+    home.remove("bob")
+    assert "--replace" in run("edgesv", "restore", tmp_path / "backup", home=home, ok=False).stderr
+    (row,) = rows(run("edgesv", "restore", tmp_path / "backup", "--replace", "--json", home=home))
+    assert list(home.bundle().voices) == ["ann", "bob"]
+    assert list(Home(row["old_home"]).bundle().voices) == ["ann"]
+
+
+@pytest.mark.parametrize("spoil", ["cut", "flip", "inner"])
+def test_a_damaged_backup_changes_nothing(home, member, tmp_path, spoil):
+    run("edgesv", "backup", backup := tmp_path / "backup", home=home)
+    data, before = backup.read_bytes(), state(home, member)
+    if spoil == "inner":
+        with zipfile.ZipFile(backup) as good:
+            files = {name: good.read(name) for name in good.namelist()} | {"site.npz": b"x", "../evil": b"x"}
+        with zipfile.ZipFile(backup, "w") as bad:
+            for name, content in files.items():
+                bad.writestr(name, content)
+    else:
+        backup.write_bytes(data[:-500] if spoil == "cut" else data[:9000] + b"oops" + data[9004:])
+    assert "damaged" in run("edgesv", "restore", backup, "--replace", home=home, ok=False).stderr
+    assert state(home, member) == before
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["backup", "home"]
+
+
+def test_one_exported_file_is_all_that_a_device_needs(home, member, member_file, tmp_path):
+    run("edgesv-train", "export", export := tmp_path / "door.npz", home=home)
+    assert export.stat().st_size - home.background_file.stat().st_size < 200_000
+    assert rows(run("edgesv", "replay", member_file, "--model", export, "--json"))[0]["speaker"] == "ann"
+    run("edgesv", "init", "--from", export, home=(device := Home(tmp_path / "pi")))
+    assert state(device, member) == state(home, member)
+
+
+@pytest.mark.parametrize("folder", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
+def test_what_a_release_stored_still_opens_whole(folder, member, tmp_path):
+    expected = json.loads((folder / "expected.json").read_text())
+    run("edgesv", "restore", folder / "backup.zip", home=(home := Home(tmp_path / "home")))
+    assert rows(run("edgesv", "people", "--json", home=home)) == expected["people"]
+    assert rows(run("edgesv", "log", "--json", home=home)) == expected["log"]
+    for bundle in (home.bundle(), load_export(folder / "export.npz")):
+        assert bundle.score([member]) == pytest.approx(expected["scores"], abs=0.03)
+        assert len(bundle.voices["ann"].words) == 10
+        assert len(bundle.voices["ann"].passphrase) == 2
