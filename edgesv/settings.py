@@ -30,7 +30,7 @@ class MixtureSettings(Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.method == "likelihood" and self.cepstra > 12:
             raise ValueError("`likelihood` takes at most 12 `cepstra`, which is what the noise model covers")
-        if self.method == "supervector" and not (self.max_rule and self.coloured_noise):
-            raise ValueError("only `likelihood` can do without `max_rule` or `coloured_noise`")
+        if self.method == "supervector" and not self.coloured_noise:
+            raise ValueError("only `likelihood` can do without `coloured_noise`")
         if self.method == "supervector" and self.components > 128:
             raise ValueError("`supervector` takes at most 128 `components`")

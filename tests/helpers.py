@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from edgesv import read_audio
-from edgesv.store.creation import DATA
+from edgesv.store.shipped import DATA
 
 RATE = 16000
 ROOT = Path(__file__).resolve().parents[1]

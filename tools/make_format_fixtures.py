@@ -1,5 +1,7 @@
 """Store small homes of today's format in tests/store/formats, made from synthetic voices. It needs espeak-ng.
 
+python tools/make_format_fixtures.py VERSION
+
 Run it once for each new format version, and never remake an old one: later releases must open what is there.
 """
 
@@ -18,7 +20,6 @@ from helpers import demo, hiss, rows, run, scene, write
 from edgesv import create_home, enroll
 from edgesv.cli.guide import SENTENCES
 from edgesv.dialogue.sounds import SHIPPED_PROMPTS
-from edgesv.store.archive import FORMAT_VERSION
 from edgesv.store.log import Entry
 
 PROFILES = {"supervector": "extends: default\nmixture: {components: 4}", "likelihood": "extends: paper"}
@@ -58,7 +59,7 @@ def main() -> None:
             (work / "words" / f"{prompt.stem}_0.ogg").write_bytes(prompt.read_bytes())
         write(work / "phrase.wav", scene(1, demo("member")[:32000], 1))
         for method in PROFILES:
-            make(method, work, TESTS / "store" / "formats" / f"v{FORMAT_VERSION}-{method}")
+            make(method, work, TESTS / "store" / "formats" / f"v{sys.argv[1]}-{method}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from edgesv.cli.guide import SENTENCES
-from edgesv.store.creation import DATA
+from edgesv.store.shipped import DATA
 from edgesv.units import RATE_HZ, Floats
 
 VOICES = {

@@ -3,17 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft
 
-from edgesv.features.mfcc import mel
+from edgesv.augment.filters import filtered, in_room, random_equaliser
 from edgesv.units import RATE_HZ, Floats
-
-
-def filtered(wave: Floats, gains: Floats) -> Floats:
-    """`gains` are amplitudes at even steps from 0 Hz to half the rate."""
-    size = fft.next_fast_len(len(wave), real=True)
-    response = np.interp(np.linspace(0, 1, size // 2 + 1), np.linspace(0, 1, len(gains)), gains).astype(np.float32)
-    return np.asarray(fft.irfft(fft.rfft(wave.astype(np.float32), size) * response, size)[: len(wave)])
 
 
 def coloured_noise(beta: float, samples: int, rng: np.random.Generator) -> Floats:
@@ -23,15 +15,7 @@ def coloured_noise(beta: float, samples: int, rng: np.random.Generator) -> Float
     return filtered(rng.standard_normal(samples, np.float32), np.append(0, gains))
 
 
-def random_equaliser(spread_db: float, rng: np.random.Generator, tilt_db: float = 0) -> Floats:
-    """Gains that wander smoothly over the mel scale, and fall by `tilt_db` across it."""
-    position = mel(np.linspace(0, RATE_HZ / 2, 513)) / mel(RATE_HZ / 2)
-    orders = np.arange(1, 9)
-    wander_db = np.cos(np.pi * np.outer(position, orders)) @ (rng.standard_normal(len(orders)) / orders**0.7)
-    return np.asarray(10 ** ((spread_db * wander_db - tilt_db * position) / 20))
-
-
-def _drift(samples: int, rate_hz: float, rng: np.random.Generator) -> Floats:
+def drift(samples: int, rate_hz: float, rng: np.random.Generator) -> Floats:
     """A random curve of about unit spread that turns `rate_hz` times a second."""
     position = np.arange(samples) * (rate_hz / RATE_HZ) + rng.random()
     knots = int(position[-1]) + 2
@@ -41,12 +25,12 @@ def _drift(samples: int, rate_hz: float, rng: np.random.Generator) -> Floats:
 def _rush(samples: int, rng: np.random.Generator) -> Floats:
     """Wind, rain, traffic, fans."""
     noise = filtered(rng.standard_normal(samples, np.float32), random_equaliser(4, rng, rng.uniform(-5, 55)))
-    return np.asarray(noise * 10 ** (_drift(samples, rng.uniform(0.3, 3), rng) * rng.uniform(0, 3) / 20))
+    return np.asarray(noise * 10 ** (drift(samples, rng.uniform(0.3, 3), rng) * rng.uniform(0, 3) / 20))
 
 
 def _motor(samples: int, rng: np.random.Generator) -> Floats:
     """A train of pulses: a rotor when slow, a hum or a whine when fast."""
-    rate_hz = np.exp(rng.uniform(np.log(8), np.log(400))) * (1 + rng.uniform(0, 0.02) * _drift(samples, 1, rng))
+    rate_hz = np.exp(rng.uniform(np.log(8), np.log(400))) * (1 + rng.uniform(0, 0.02) * drift(samples, 1, rng))
     pulses = np.diff(np.floor(np.cumsum(rate_hz, dtype=float) / RATE_HZ), prepend=0)
     return filtered(pulses - pulses.mean(), random_equaliser(6, rng, rng.uniform(10, 60)))
 
@@ -75,19 +59,25 @@ def _notes(samples: int, rng: np.random.Generator) -> Floats:
     return wave
 
 
-def _babble(samples: int, voices: Sequence[Floats], rng: np.random.Generator) -> Floats:
-    crowd = np.zeros(samples, np.float32)
-    for index in rng.integers(len(voices), size=rng.integers(6, 20)):
+def babble(samples: int, voices: Sequence[Floats], rng: np.random.Generator) -> Floats:
+    """A crowd in a hall, some of it nearer than the rest, whose loudness comes and goes."""
+    crowd, spread = np.zeros(samples, np.float32), rng.uniform(0, 0.5)
+    for index in rng.integers(len(voices), size=rng.integers(5, 20)):
         voice = voices[index]
-        crowd += np.resize(np.roll(voice, rng.integers(len(voice))), samples) / (voice.std() + 1e-9)
-    return filtered(crowd, random_equaliser(2, rng, rng.uniform(0, 15)))
+        crowd += np.resize(np.roll(voice, rng.integers(len(voice))), samples) * (
+            rng.lognormal(0, spread) / (voice.std() + 1e-9)
+        )
+    decay = np.exp(-6.9 * np.arange(RATE_HZ // 2) / (RATE_HZ * rng.uniform(0.05, 1.2)))
+    hall = np.append(rng.uniform(0, 30), rng.standard_normal(len(decay)) * decay).astype(np.float32)
+    swell = np.exp(rng.uniform(0, 0.35) * drift(samples, rng.uniform(0.5, 3), rng))
+    return filtered(in_room(crowd, hall) * swell, random_equaliser(2, rng, rng.uniform(0, 15)))
 
 
 def random_noise(samples: int, rng: np.random.Generator, voices: Sequence[Floats] = ()) -> Floats:
     """One of the kinds of sound that a porch hears, at unit power. Babble is made of `voices`."""
     kind = rng.random()
     if kind < 0.25 and voices:
-        main = _babble(samples, voices, rng)
+        main = babble(samples, voices, rng)
     elif kind < 0.7:
         main = _rush(samples, rng)
     else:

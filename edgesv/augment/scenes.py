@@ -4,7 +4,7 @@ import numpy as np
 import soxr
 from scipy import fft
 
-from edgesv.augment.noises import filtered, random_equaliser
+from edgesv.augment.filters import filtered, in_room, random_equaliser
 from edgesv.units import HOP_SAMPLES, RATE_HZ, Floats
 
 SPEECH_BAND_LOW_HZ = 100
@@ -13,31 +13,25 @@ LEAD_SAMPLES = LEAD_FRAMES * HOP_SAMPLES
 
 
 def random_room(rng: np.random.Generator) -> Floats:
-    """An impulse response: the direct sound, a few early reflections, and a tail whose highs die first."""
-    time_s = np.arange(RATE_HZ // 2) / RATE_HZ
-    decay = np.exp(-6.9 * time_s / rng.uniform(0.1, 0.7))
+    return impulse_response(rng.uniform(0.1, 0.7), rng.uniform(-6, 14), rng)
+
+
+def impulse_response(rt60_s: float, direct_db: float, rng: np.random.Generator) -> Floats:
+    """The direct sound, `direct_db` above a few early reflections and a tail whose highs die first."""
+    time_s = np.arange(round(max(0.7 * rt60_s, 0.05) * RATE_HZ)) / RATE_HZ
+    decay = np.exp(-6.9 * time_s / rt60_s)
     dark = filtered(rng.standard_normal(len(time_s)), random_equaliser(2, rng, tilt_db=25))
     tail = dark / dark.std() * decay + rng.standard_normal(len(time_s)) * decay**1.5
     tail[rng.integers(20, 400, size=6)] += rng.standard_normal(6) * 8
     tail[:20] = 0
-    taps = tail / np.linalg.norm(tail) * 10 ** (-rng.uniform(-6, 14) / 20)
+    taps = tail / np.linalg.norm(tail) * 10 ** (-direct_db / 20)
     taps[0] = 1
     return np.asarray(taps, np.float32)
-
-
-def in_room(speech: Floats, taps: Floats) -> Floats:
-    size = fft.next_fast_len(len(speech) + len(taps), real=True)
-    return np.asarray(fft.irfft(fft.rfft(speech, size) * fft.rfft(taps, size), size)[: len(speech)], np.float32)
 
 
 def at_speed(speech: Floats, speed: float) -> Floats:
     """Faster is also higher: another throat."""
     return speech if speed == 1 else np.asarray(soxr.resample(speech, RATE_HZ * speed, RATE_HZ))
-
-
-def narrowband(speech: Floats) -> Floats:
-    """As recorded at 8 kHz."""
-    return at_speed(at_speed(speech, 2), 0.5)
 
 
 def speech_band_rms(wave: Floats) -> float:

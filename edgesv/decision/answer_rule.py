@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from edgesv.decision.backend import Backend, enough_speech
+from edgesv.decision.accumulator import Accumulator
+from edgesv.decision.backend import Backend
 from edgesv.decision.decision import Decision
 from edgesv.errors import ConfigError
 from edgesv.units import Floats
@@ -16,11 +17,6 @@ STRAY_SPEECH_S = 0.1
 GIVE_UP_PAUSE_S = 1.5  # after the pause that ended the last utterance
 LONGEST_S_PER_DIGIT = 2.0
 MOST_SHORTFALL = 1.8
-# Another throat fits a person's takes badly, so a voice that only just passes must fit the digits closely.
-SURE_MARGIN, UNSURE_SHORTFALL = 0.04, 0.4
-# With a passphrase, the answer must also pass alone at this much looser a rate, or a recording of the
-# passphrase would carry a stranger's live answer.
-ALONE_CHANCES = 0.2
 
 
 class AnswerRule:
@@ -33,12 +29,10 @@ class AnswerRule:
         words: Mapping[str, Sequence[tuple[int, Floats]]],
         digits: Sequence[int],
         claim: str | None = None,
-        passphrase: Utterance | None = None,
     ) -> None:
         if not 0 < len(digits) <= MOST_DIGITS or not set(digits) <= set(range(10)):
             raise ConfigError(f"expected 1 to {MOST_DIGITS} digits, each from 0 to 9")
-        self._judge, self._matcher, self._words, self._digits, self._claim = backend, matcher, words, digits, claim
-        self._passphrase = passphrase  # its speech counts towards the voice
+        self._backend, self._matcher, self._words, self._digits, self._claim = backend, matcher, words, digits, claim
         self._parts: list[Utterance] = []
         self._refusal: Decision | None = None
         self._done = False
@@ -62,19 +56,12 @@ class AnswerRule:
         return refusal
 
     def _weigh(self, answer: Utterance) -> Decision:
-        with_phrase = self._passphrase is not None and enough_speech(answer)
-        voice = self._judge.weigh(answer, ALONE_CHANCES if with_phrase else 1, self._claim, gate_rate=1)
+        voice = Accumulator(self._backend, self._claim).weigh(answer)
         if (name := voice.nearest) is None:
             return voice
         refusal = replace(voice, outcome="reject", speaker=None)
         if name not in self._words:
             return replace(refusal, reason="no digits are taught for the nearest voice; run `edgesv-train words`")
-        assert voice.score is not None and voice.threshold is not None
-        most = UNSURE_SHORTFALL if 0 <= voice.score - voice.threshold < SURE_MARGIN else MOST_SHORTFALL
-        if not self._matcher.digit_shortfall(answer, self._words[name], self._digits) <= most:
+        if not self._matcher.digit_shortfall(answer, self._words[name], self._digits) <= MOST_SHORTFALL:
             return replace(refusal, reason=WRONG_WORDS)
-        if voice.outcome == "accept" and self._passphrase:
-            # A stranger picks the claim by choosing a passphrase, so everyone enrolled counts as a chance.
-            both = self._judge.weigh(Utterance.joined([self._passphrase, answer]), len(self._judge.names), name, 1)
-            voice = replace(both, start_s=answer.start_s)
         return replace(voice, reason="the voice and the digits match") if voice.outcome == "accept" else voice

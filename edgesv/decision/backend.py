@@ -1,106 +1,114 @@
-"""Weigh one utterance against the people enrolled."""
+"""The stages that every decision goes through: scores, normalisation, calibration and the threshold."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 
-from edgesv.decision.calibration import Calibration
-from edgesv.decision.decision import Decision
-from edgesv.speaker.cosine import VectorScorer
+from edgesv.decision.calibration import PAIR_QUALITY, UNCALIBRATED, Calibration
+from edgesv.decision.door_offset import SiteOffset, door_offsets
+from edgesv.decision.evidence import Evidence
 from edgesv.speaker.scorer import Scorer
-from edgesv.units import FRAMES_PER_S, Floats
+from edgesv.units import Floats
 from edgesv.vad.utterance import Utterance
 
 SHORTEST_SPEECH_S = 0.6
 STRAY_SPEECH_S = 0.25
-LONGEST_JOINED_S = 15.0
-GATE_RATE, CLOSE_RATE = 0.5, 0.1
-# The less a sound is like speech, the more like a member it must be to be worth the confirm model.
-GATE_CLARITIES, GATE_RATES = (0.0, 1.7, 3.5, 5.0), (0.03, 0.1, 0.25, 0.5)
-# To the mixtures, a stranger in the same room sounds more like a member when no noise hides the room.
-QUIET_RANGE_DB, QUIET_CHANCES = (17.0, 28.0), 12.0
-# Where voices are densest, as children's are, strangers overshoot the cohort by more.
-DENSE_FROM, DENSE_SHARE = 0.5, 0.3
-LOWEST_SNR_DB = -8.0  # below this, the noise has merely changed
+LONGEST_RUN_S = 15.0
 
 
 def enough_speech(utterance: Utterance) -> bool:
-    return utterance.speech_s >= SHORTEST_SPEECH_S and utterance.snr_db > LOWEST_SNR_DB
+    return utterance.speech_s >= SHORTEST_SPEECH_S
 
 
-def joined_runs(utterances: Iterable[Utterance]) -> Iterator[Utterance]:
+@dataclass(frozen=True)
+class Stage:
+    """Scorers, and the calibration that fuses them."""
+
+    scorers: Sequence[Scorer]
+    calibration: Calibration
+
+
+@dataclass(frozen=True)
+class Backend:
+    """The mixtures' LLR decides, or is fused with the confirm model's score if there is one."""
+
+    names: Sequence[str]
+    mixture: Stage
+    confirm: Stage | None
+    false_accept_rate: float
+    site_offset: SiteOffset | None = None
+
+    @property
+    def calibration(self) -> Calibration:
+        return (self.confirm or self.mixture).calibration
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.calibration is not UNCALIBRATED
+
+    def mixture_evidence(self, utterance: Utterance) -> Evidence:
+        statistics = [scorer.statistics(utterance) for scorer in self.mixture.scorers]
+        return Evidence(statistics, utterance.counted_s, utterance.snr_db)
+
+    def confirmed(self, evidence: Evidence, utterance: Utterance) -> Evidence:
+        """With the confirm model's part, which costs far more than the mixtures'."""
+        more = [scorer.statistics(utterance) for scorer in self.confirm.scorers] if self.confirm else []
+        return replace(evidence, statistics=[*evidence.statistics, *more])
+
+    def evidence(self, utterance: Utterance) -> Evidence:
+        return self.confirmed(self.mixture_evidence(utterance), utterance)
+
+    @cached_property
+    def scorers(self) -> list[Scorer]:
+        return [*self.mixture.scorers, *(self.confirm.scorers if self.confirm else [])]
+
+    def llrs(self, evidence: Evidence) -> Floats:
+        """Each person's, from as many stages as the evidence has. None depends on who else is enrolled."""
+        pairs = zip(self.scorers, evidence.statistics, strict=False)
+        return self._fused(
+            [scorer.scores(statistics, evidence.snr_db) for scorer, statistics in pairs], evidence.quality
+        )
+
+    def likeness(self, evidence: Evidence, other: Evidence) -> Floats:
+        """The LLR that one person spoke both."""
+        triples = zip(self.scorers, evidence.statistics, other.statistics, strict=False)
+        return self._fused([scorer.likeness(own, others) for scorer, own, others in triples], evidence.quality)
+
+    def _fused(self, scores: list[Floats], measures: Sequence[float]) -> Floats:
+        count = len(self.mixture.scorers)
+        llrs = self.mixture.calibration.llrs([*scores[:count], *measures])
+        return self.calibration.llrs([*scores[count:], llrs]) if scores[count:] else llrs
+
+    @cached_property
+    def door_offsets(self) -> Floats:
+        cues = np.hstack([scorer.cues() for scorer in (self.confirm or self.mixture).scorers])
+        pair_llrs = self._fused([scorer.pair_scores() for scorer in self.scorers], PAIR_QUALITY)
+        offsets = door_offsets(self.calibration.doors, cues, pair_llrs)
+        return self.site_offset.applied(offsets) if self.site_offset else offsets
+
+    def thresholds(self, pair_rate: float) -> Floats:
+        """For each person, the LLR that this share of strangers' tries reach at this door."""
+        return self.door_offsets + self.calibration.tail.score_at(pair_rate)
+
+    def score_all(self, utterances: Iterable[Utterance]) -> dict[str, float] | None:
+        """Over all the speech of a recording; None if there is too little."""
+        found = map(self.evidence, filter(enough_speech, _joined_runs(utterances)))
+        if (first := next(found, None)) is None:
+            return None
+        return dict(zip(self.names, self.llrs(reduce(add, found, first)).tolist(), strict=True))
+
+
+def _joined_runs(utterances: Iterable[Utterance]) -> Iterator[Utterance]:
     """A recording's speech in runs of bounded length, less stray sounds."""
     run: list[Utterance] = []
     for utterance in utterances:
         if utterance.speech_s >= STRAY_SPEECH_S:
             run.append(utterance)
-        if sum(len(part.bands) for part in run) >= LONGEST_JOINED_S * FRAMES_PER_S:
+        if sum(part.duration_s for part in run) >= LONGEST_RUN_S:
             yield Utterance.joined(run)
             run = []
     if run:
         yield Utterance.joined(run)
-
-
-@dataclass(frozen=True)
-class Backend:
-    """With a confirm stage, the mixtures only turn away what is clearly nobody, and the embedding decides."""
-
-    names: Sequence[str]
-    mixture: Scorer
-    mixture_calibration: Calibration
-    confirm: VectorScorer | None
-    calibration: Calibration | None  # of whichever stage decides
-    false_accept_rate: float
-
-    def compare(self, utterance: Utterance) -> tuple[Floats, Floats]:
-        """Each person's score, and what is added to their threshold because the two voices are common ones."""
-        if self.confirm:
-            cosines, cohort_offset = self.confirm.compare(utterance)
-            return cosines, cohort_offset + DENSE_SHARE * np.maximum(cohort_offset - DENSE_FROM, 0)
-        return self.mixture.scores(utterance), np.zeros(len(self.names), np.float32)
-
-    def score_all(self, utterances: Iterable[Utterance]) -> dict[str, float] | None:
-        """Over all the speech of a recording; None if there is too little."""
-        total, speech_s = np.zeros(len(self.names)), 0.0
-        for run in filter(enough_speech, joined_runs(utterances)):
-            total += run.speech_s * self.compare(run)[0]
-            speech_s += run.speech_s
-        return dict(zip(self.names, (total / speech_s).tolist(), strict=True)) if speech_s else None
-
-    def weigh(
-        self, utterance: Utterance, chances: float = 1, claim: str | None = None, gate_rate: float = GATE_RATE
-    ) -> Decision:
-        """A stranger has `chances` tries at each person considered, and the threshold rises to match.
-
-        The confirm model is not asked unless the mixtures put someone in the best `gate_rate` of strangers.
-        """
-        if not enough_speech(utterance):
-            return Decision.on(utterance, "too_short", "too little speech")
-        if not self.calibration:
-            return Decision.on(
-                utterance, "reject", "no threshold fits this confirm model; run `edgesv-train calibrate`"
-            )
-        among = np.arange(len(self.names)) if claim is None else np.array([self.names.index(claim)])
-        unmatched = Decision.on(utterance, "reject", "the voice matches nobody closely enough")
-        if not utterance.is_clear:
-            unmatched = Decision.on(utterance, "too_short", "too little speech stands out of the noise")
-        if self.confirm and gate_rate < 1:
-            gate = self.mixture_calibration.score_at(
-                min(gate_rate, float(np.interp(utterance.peak_speech_llr, GATE_CLARITIES, GATE_RATES)))
-            )
-            if not self.mixture.scores(utterance)[among].max() >= gate:
-                return unmatched
-        scores, cohort_offset = self.compare(utterance)
-        best = among[(scores - cohort_offset)[among].argmax()]
-        name, score, crowded = self.names[best], float(scores[best]), float(cohort_offset[best])
-        if not np.isfinite(score - crowded):
-            return Decision.on(utterance, "reject", "the score is not a number")
-        if not self.confirm:
-            chances *= float(np.interp(utterance.snr_db, QUIET_RANGE_DB, (1, QUIET_CHANCES)))
-        threshold = crowded + self.calibration.score_at(self.false_accept_rate / (chances * len(among)))
-        close = score >= crowded + self.calibration.score_at(CLOSE_RATE / len(among))
-        decision = replace(unmatched, nearest=name, score=score, threshold=threshold, close=close)
-        if score >= threshold:
-            return replace(decision, outcome="accept", speaker=name, reason="the voice matches", close=True)
-        return decision

@@ -17,7 +17,7 @@ VOICE_RATE = 0.02  # loose: the challenge is what keeps strangers out
 
 class PassphraseSpotter:
     def __init__(self, backend: Backend, matcher: WordMatcher, phrases: Mapping[str, Sequence[Floats]]) -> None:
-        self._judge, self._matcher, self._phrases = backend, matcher, phrases
+        self._backend, self._matcher, self._phrases = backend, matcher, phrases
         self._rows = np.array([backend.names.index(name) for name in phrases])
 
     def speaker(self, utterance: Utterance) -> str | None:
@@ -26,17 +26,18 @@ class PassphraseSpotter:
             return None
         likeliest = self._rows
         if len(likeliest) > LIKELIEST_PEOPLE:
-            likeliest = likeliest[self._judge.mixture.scores(utterance)[likeliest].argsort()[-LIKELIEST_PEOPLE:]]
-        names = [self._judge.names[row] for row in likeliest]
+            llrs = self._backend.llrs(self._backend.mixture_evidence(utterance))
+            likeliest = likeliest[llrs[likeliest].argsort()[-LIKELIEST_PEOPLE:]]
+        names = [self._backend.names[row] for row in likeliest]
         takes = [(name, take) for name in names for take in self._phrases[name]]
         both_ways = [take[::step] for step in (1, -1) for _, take in takes]
         forwards, backwards = self._matcher.phrase_distances(utterance, both_ways).reshape(2, -1)
         distances = forwards - BACKWARDS_SHARE * backwards
         # People may share a phrase, so each who comes close is tried.
         close = dict.fromkeys(takes[at][0] for at in distances.argsort() if distances[at] <= MOST_DISTANCE)
-        if not close or not self._judge.calibration:
+        if not close:
             return None
-        scores, cohort_offset = self._judge.compare(utterance)
-        excess = dict(zip(self._judge.names, (scores - cohort_offset).tolist(), strict=True))
+        llrs = self._backend.llrs(self._backend.evidence(utterance)) - self._backend.thresholds(VOICE_RATE)
+        excess = dict(zip(self._backend.names, llrs.tolist(), strict=True))
         name = max(close, key=excess.__getitem__)
-        return name if excess[name] >= self._judge.calibration.score_at(VOICE_RATE) else None
+        return name if excess[name] >= 0 else None

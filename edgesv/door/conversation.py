@@ -3,12 +3,11 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from edgesv.audio.microphone import Block, level_dbfs
-from edgesv.decision.backend import joined_runs
+from edgesv.decision.accumulator import Accumulator
 from edgesv.decision.decision import Decision
 from edgesv.decision.verifier import DecisionRule, Verifier
 from edgesv.decision.voice_rule import VoiceRule
@@ -19,7 +18,6 @@ from edgesv.errors import ConfigError
 from edgesv.store.bundle import Bundle
 from edgesv.store.config import Config
 from edgesv.units import RATE_HZ, Floats
-from edgesv.vad.utterance import Utterance
 
 ECHO_S = 0.3  # the room's tail, and a block that straddles the sound's end
 CARRYING_ON_S = 0.3  # talk that runs on from one attempt does not start the next
@@ -33,10 +31,10 @@ def refuse_prompts_in_an_enrolled_voice(bundle: Bundle, prompts: Prompts) -> Non
     spoken = prompts.say(range(10))
     hiss = np.random.default_rng(0).standard_normal(len(spoken) + 2 * RATE_HZ) * 1e-3
     scene = (np.pad(spoken, RATE_HZ) + hiss).astype(np.float32)
-    strict = replace(
-        bundle.backend, false_accept_rate=bundle.false_accept_rate / 1000
-    )  # a mere likeness must not stop a door
-    if any(strict.weigh(run).speaker for run in joined_runs(bundle.fresh_endpointer().utterances([scene]))):
+    scores = bundle.backend.score_all(bundle.fresh_endpointer().utterances([scene]))
+    # A mere likeness must not stop a door.
+    thresholds = bundle.backend.thresholds(bundle.false_accept_rate / len(bundle.voices) / 1000)
+    if scores and (np.array(list(scores.values())) >= thresholds).any():
         raise ConfigError("the prompts are in the voice of someone enrolled; set `sound.prompts` to another voice's")
 
 
@@ -46,7 +44,6 @@ class Conversation:
         self._voice_is_enough = config.door.let_recordings_open_the_door
         self._overhears = config.door.any_speech_starts_an_attempt or bool(config.mqtt and config.mqtt.publish_heard)
         self._verifier = Verifier(bundle.endpointer(), None)
-        self._passphrase: Utterance | None = None
         self._in_attempt = False
         self._deaf_until_s: float | None = None
         self._recent: deque[Floats] = deque(maxlen=config.log.keep_audio * 1000 * CLIP_S // bundle.profile.block_ms)
@@ -63,7 +60,7 @@ class Conversation:
         self.rest()
 
     def rest(self) -> None:
-        self._in_attempt, self._passphrase = False, None
+        self._in_attempt = False
         self._verifier.restart(self._idle_rule)
 
     def listen(self, order: m.Listen) -> None:
@@ -71,7 +68,7 @@ class Conversation:
             raise ConfigError("nobody is enrolled")
         rule: DecisionRule = VoiceRule(self._bundle.backend, order.claim)
         if order.digits:
-            rule = self._bundle.answer_rule(order.digits, order.claim, self._passphrase)
+            rule = self._bundle.answer_rule(order.digits, order.claim)
         self._in_attempt = True
         self._recent.clear()
         self._verifier.restart(rule)
@@ -112,9 +109,8 @@ class Conversation:
             return
         for utterance in self._verifier.utterances[:1]:
             if name := spotter.speaker(utterance):
-                self._passphrase = utterance
-                yield m.PhraseHeard(name, self._bundle.backend.weigh(utterance) if self._voice_is_enough else None)
-                self._passphrase = utterance if self._in_attempt else None
+                voice = Accumulator(self._bundle.backend).weigh(utterance) if self._voice_is_enough else None
+                yield m.PhraseHeard(name, voice)
 
     @property
     def noise_dbfs(self) -> float | None:

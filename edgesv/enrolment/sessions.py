@@ -1,8 +1,7 @@
 """Enrol a person's voice."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -11,22 +10,21 @@ import numpy as np
 
 from edgesv.audio.files import read_audio
 from edgesv.augment.augmenter import Augmenter
-from edgesv.decision.backend import enough_speech
+from edgesv.decision.evidence import Evidence
+from edgesv.enrolment.acoustics import acoustic_problems
+from edgesv.enrolment.advice import door_advice
+from edgesv.enrolment.likeness import passes_for, sounds_like_two_people
 from edgesv.enrolment.speech import find_speech, speech_pieces, spoken_s, usable_speech
 from edgesv.enrolment.voiceprints import make_voiceprint
-from edgesv.speaker.cosine import confirm_cohort, mixture_cohort, unit
-from edgesv.speaker.supervector import SupervectorModel
 from edgesv.store.bundle import Bundle
 from edgesv.store.home import Home
 from edgesv.store.people import Model, People, clean_name
-from edgesv.store.voices import stored
+from edgesv.store.voices import Voice, stored
 from edgesv.units import Floats
 from edgesv.vad.utterance import Utterance
 
 Existing = Literal["refuse", "add", "replace"]
-SAMPLED_UTTERANCES = 4
-TELLING_SPEECH_S = 1.5
-TWO_VOICES_RATE = 0.02
+SAMPLED_UTTERANCES, TELLING_SPEECH_S = 16, 1.0
 
 
 @dataclass(frozen=True)
@@ -42,49 +40,30 @@ class Session:
 
     model: Model
     warnings: list[str]
-    sample: list[Utterance]  # the longest few, to compare with the people enrolled
-
-
-def _sounds_like_two_people(bundle: Bundle, utterances: Sequence[Utterance]) -> bool:
-    """Split the utterances where they differ most, and see whether the halves match no better than strangers do."""
-    mixture, fit = bundle.background.mixture, bundle.site.confirm
-    if bundle.confirm_model and fit and fit.calibration:
-        embed, cohort, calibration = bundle.confirm_model.embed, confirm_cohort(fit.cohort), fit.calibration
-    elif isinstance(mixture, SupervectorModel):
-        embed, cohort, calibration = mixture.embed, mixture_cohort(mixture.cohort), bundle.background.calibration
-    else:
-        return False
-    vectors = np.array([embed(utterance) for utterance in utterances if utterance.speech_s >= TELLING_SPEECH_S])
-    if len(vectors) < 2:
-        return False
-    centred = vectors - vectors.mean(axis=0)
-    side = np.linalg.eigh(centred @ centred.T)[1][:, -1] > 0
-    halves = unit(np.array([vectors[side].sum(axis=0), vectors[~side].sum(axis=0)]))
-    excess = halves[0] @ halves[1] - cohort.cohort_offset(halves).mean()
-    return bool(side.any() and not side.all() and excess < calibration.score_at(TWO_VOICES_RATE))
+    sample: list[Evidence]  # of some utterances, to compare with the people enrolled
 
 
 def prepare_session(bundle: Bundle, utterances: Sequence[Utterance]) -> Session:
     usable, warnings = usable_speech(utterances)
-    if _sounds_like_two_people(bundle, usable):
-        warnings.append("the recordings do not sound like one person; whoever else is in them may be let in")
     augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
-    arrays = make_voiceprint(augmenter, bundle.background.mixture, bundle.confirm_model, speech_pieces(usable))
-    sample = sorted(filter(enough_speech, usable), key=lambda one: -one.speech_s)[:SAMPLED_UTTERANCES]
-    return Session(stored("voice", arrays, spoken_s(usable), bundle.site), warnings, sample)
+    pieces, speech_s = speech_pieces(usable), spoken_s(usable)
+    arrays = make_voiceprint(augmenter, bundle.background.mixtures, bundle.confirm_model, pieces)
+    alone = replace(bundle, voices={"": Voice().add(arrays, speech_s)}).backend
+    telling = [one for one in usable if one.speech_s >= TELLING_SPEECH_S]
+    sample = [alone.evidence(one) for one in telling[:: 1 + len(telling) // SAMPLED_UTTERANCES]]
+    if sounds_like_two_people(alone if alone.is_calibrated else replace(alone, confirm=None), sample):
+        warnings.append("the recordings do not sound like one person; whoever else is in them may be let in")
+    return Session(stored("voice", arrays, speech_s, bundle.site, problems=acoustic_problems(pieces)), warnings, sample)
 
 
-def likeness_warnings(bundle: Bundle, name: str, sample: Sequence[Utterance]) -> list[str]:
-    """Of others in the bundle for whom this speech passes."""
-    if not set(bundle.voices) - {name} or not bundle.backend.calibration:
-        return []
-    threshold = bundle.backend.calibration.score_at(bundle.false_accept_rate / len(bundle.voices))
-    passes: Counter[str] = Counter()
-    for utterance in sample:
-        scores, crowded = bundle.backend.compare(utterance)
-        passes.update(bundle.backend.names[int(at)] for at in np.flatnonzero(scores - crowded >= threshold))
-    others = [other for other, count in passes.items() if other != name and 2 * count >= len(sample)]
-    return [f"this voice sounds like {other}, who is also enrolled" for other in others]
+def session_warnings(bundle: Bundle, name: str, session: Session) -> list[str]:
+    """`bundle` has this person enrolled."""
+    others = [other for other in passes_for(bundle.backend, session.sample) if other != name]
+    return [
+        *session.warnings,
+        *(f"this voice sounds like {other}, who is also enrolled" for other in others),
+        *(f"{text}, which means more refusals; {remedy}" for text, remedy in door_advice(bundle, name)),
+    ]
 
 
 def store_session(people: People, name: str, session: Session, existing: Existing, consent_date: date | None) -> None:
@@ -109,4 +88,4 @@ def enroll(
     session = prepare_session(bundle, find_speech(bundle, waves))
     with home.people() as people:
         store_session(people, name, session, existing, consent_date)
-    return Enrolment(name, session.model.speech_s, session.warnings + likeness_warnings(bundle, name, session.sample))
+    return Enrolment(name, session.model.speech_s, session_warnings(bundle.with_people_of(home), name, session))

@@ -8,7 +8,7 @@ from edgesv.augment.augmenter import pieces_of
 from edgesv.decision.backend import STRAY_SPEECH_S
 from edgesv.errors import EnrolmentError
 from edgesv.store.bundle import Bundle
-from edgesv.units import FRAMES_PER_S, RATE_HZ, Floats
+from edgesv.units import RATE_HZ, Floats
 from edgesv.vad.utterance import Utterance
 
 FEWEST_S, ADVISED_S, MOST_S = 5, 20, 1800
@@ -29,7 +29,7 @@ def _streams(recordings: Iterable[Floats]) -> Iterator[list[Floats]]:
 
 
 def spoken_s(utterances: Iterable[Utterance]) -> float:
-    return sum(int(np.count_nonzero(utterance.counted)) for utterance in utterances) / FRAMES_PER_S
+    return sum(utterance.counted_s for utterance in utterances)
 
 
 def find_speech(bundle: Bundle, recordings: Iterable[Floats]) -> list[Utterance]:

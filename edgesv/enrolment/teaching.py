@@ -9,7 +9,6 @@ import numpy as np
 from edgesv.audio.files import audio_files_in, read_audio
 from edgesv.augment.augmenter import Augmenter
 from edgesv.enrolment.speech import is_clipped
-from edgesv.enrolment.voiceprints import clean_copies
 from edgesv.errors import EnrolmentError
 from edgesv.store.bundle import Bundle
 from edgesv.store.people import Model
@@ -42,7 +41,7 @@ def heard_take(bundle: Bundle, recording: Floats) -> Utterance | None:
     if len(recording) < DIGIT_S[0] * RATE_HZ or not np.ptp(recording):
         return None
     augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
-    whole = clean_copies(augmenter, [recording - recording.mean()], np.random.default_rng(0))[0]
+    whole = augmenter.in_quiet([recording - recording.mean()], np.random.default_rng(0))[0]
     power = whole.bands.sum(axis=1)
     return whole if power.max() > STEADY_RANGE * power.min() else None
 

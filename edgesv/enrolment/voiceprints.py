@@ -1,33 +1,32 @@
 """Turn a person's speech into what each stage compares against, by way of noisy and reverberant copies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from edgesv.augment.augmenter import Augmenter
 from edgesv.augment.noises import coloured_noise
-from edgesv.augment.scenes import LEAD_SAMPLES, in_noise, random_channel
+from edgesv.augment.scenes import random_channel
+from edgesv.enrolment.acoustics import microphone_gains
 from edgesv.gmm.alpha_gmm import AlphaGmm
 from edgesv.gmm.em import fit_gmm
 from edgesv.settings import MixtureSettings
+from edgesv.speaker.cosine import Extractor
 from edgesv.speaker.embedding import EmbeddingModel
 from edgesv.speaker.gmm_ubm import CepstralFeatures, LikelihoodModel, packed
-from edgesv.speaker.mixture import Mixture
+from edgesv.speaker.supervector import SupervectorModel
+from edgesv.store.background import Mixture
+from edgesv.store.voices import mixture_name
 from edgesv.units import Arrays, Floats
 from edgesv.vad.utterance import Utterance
 
-CLEAN_SNR_DB = 45
 NOISY_SNRS_DB = (15, 7, 0)
 # Rows: the print for quiet and for noise. Columns: the clean copies, then each noisy set.
 MIXTURE_WEIGHTS = np.array([[1, 0, 0, 0], [2, 2, 1, 1]])
-CONFIRM_WEIGHTS = np.array([[2, 1, 1, 0], [3, 2, 2, 2]])
+CONFIRM_WEIGHTS = np.array([[4, 1, 1, 0], [3, 2, 2, 2]])
 COLOURS_BETA, COLOURED_SNR_DB = (0, 1, 2), 15
 EM_ITERATIONS = 12
-
-
-def clean_copies(augmenter: Augmenter, pieces: Sequence[Floats], rng: np.random.Generator) -> list[Utterance]:
-    hiss = (rng.standard_normal(LEAD_SAMPLES + len(piece), np.float32) for piece in pieces)
-    return [augmenter.heard(in_noise(piece, noise, CLEAN_SNR_DB)) for piece, noise in zip(pieces, hiss, strict=True)]
 
 
 def coloured_frames(
@@ -50,30 +49,35 @@ def fit_pooled(sets: Sequence[Floats], settings: MixtureSettings, rng: np.random
     )
 
 
-def _vector_print(embed: Callable[[Utterance], Floats], sets: Sequence[Sequence[Utterance]], weights: Floats) -> Floats:
+def _vector_print(extractor: Extractor, sets: Sequence[Sequence[Utterance]], weights: Floats) -> Floats:
     present = [index for index, copies in enumerate(sets) if copies]
-    means = np.array([np.mean([embed(copy) for copy in sets[index]], axis=0) for index in present])
-    return np.asarray(weights[:, present] / weights.sum(axis=1, keepdims=True) @ means)
+    means = np.array(
+        [np.mean([extractor.vector(extractor.statistics(one)) for one in sets[index]], axis=0) for index in present]
+    )
+    return np.asarray(weights[:, present] / weights.sum(axis=1, keepdims=True) @ means, np.float16)
+
+
+def _likelihood_print(augmenter: Augmenter, model: LikelihoodModel, pieces: Sequence[Floats]) -> Floats:
+    rng = np.random.default_rng(0)
+    frames = [coloured_frames(augmenter, model.features, model.settings, piece, rng) for piece in pieces]
+    return packed(fit_pooled([np.concatenate(colour) for colour in zip(*frames, strict=True)], model.settings, rng))
 
 
 def make_voiceprint(
-    augmenter: Augmenter, mixture: Mixture, confirm: EmbeddingModel | None, pieces: Sequence[Floats]
+    augmenter: Augmenter, mixtures: Sequence[Mixture], confirm: EmbeddingModel | None, pieces: Sequence[Floats]
 ) -> Arrays:
-    """One session's arrays, by stage. The same pieces always give the same arrays."""
-    rng = np.random.default_rng(0)
-    sets = [[copy for copy in clean_copies(augmenter, pieces, rng) if copy.counted.any()]]
-    if confirm or not isinstance(mixture, LikelihoodModel):
+    """One session's arrays, by model. The same pieces always give the same arrays."""
+    rng, augmenter = np.random.default_rng(0), replace(augmenter, gains=microphone_gains(pieces))
+    sets = [[copy for copy in augmenter.in_quiet(pieces, rng) if copy.counted.any()]]
+    if confirm or isinstance(mixtures[0], SupervectorModel):
         for snr_db in NOISY_SNRS_DB:
-            placed = [random_channel(piece, rng, room_share=0.4, spread_db=1) for piece in pieces]
+            placed = [random_channel(piece, rng, room_share=0.6, spread_db=1) for piece in pieces]
             sets.append(augmenter.in_random_noise(placed, [snr_db] * len(pieces), rng))
-    prints: Arrays = {}
-    if isinstance(mixture, LikelihoodModel):
-        rng = np.random.default_rng(0)
-        frames = [coloured_frames(augmenter, mixture.features, mixture.settings, piece, rng) for piece in pieces]
-        by_colour = [np.concatenate(colour) for colour in zip(*frames, strict=True)]
-        prints["mixture"] = packed(fit_pooled(by_colour, mixture.settings, rng))
-    else:
-        prints["mixture"] = _vector_print(mixture.embed, sets, MIXTURE_WEIGHTS).astype(np.float16)
-    if confirm:
-        prints["confirm"] = _vector_print(confirm.embed, sets, CONFIRM_WEIGHTS).astype(np.float16)
+    prints: Arrays = {"confirm": _vector_print(confirm, sets, CONFIRM_WEIGHTS)} if confirm else {}
+    for number, mixture in enumerate(mixtures):
+        prints[mixture_name(number)] = (
+            _likelihood_print(augmenter, mixture, pieces)
+            if isinstance(mixture, LikelihoodModel)
+            else _vector_print(mixture.extractor, sets, MIXTURE_WEIGHTS)
+        )
     return prints

@@ -15,7 +15,8 @@ from edgesv.evaluate.protocol import Condition, Protocol
 from edgesv.evaluate.trials import enrolment_pieces, heard_test
 from edgesv.parallel import Progress, in_parallel
 from edgesv.settings import MixtureSettings
-from edgesv.speaker.gmm_ubm import LikelihoodModel, LikelihoodScorer, mean_ratios
+from edgesv.speaker.gmm_ubm import LikelihoodModel, LikelihoodScorer, mean_ratios, ratio_sums
+from edgesv.speaker.scorer import Session
 from edgesv.store.bundle import Bundle
 from edgesv.train.mixtures import train_likelihood
 from edgesv.train.speakers import Speakers
@@ -40,10 +41,10 @@ def _scorers(bundle: Bundle, speakers: Speakers, protocol: Protocol, progress: P
 
     def prints_of(files: list[Path]) -> list[Floats]:
         pieces = enrolment_pieces(bundle, files)
-        return [make_voiceprint(augmenter, model, None, pieces)["mixture"] for model in models]
+        return [make_voiceprint(augmenter, [model], None, pieces)["mixture"] for model in models]
 
     prints = list(in_parallel(prints_of, list(protocol.models.values()), "Enrolling", progress))
-    return [model.scorer([[person[at]] for person in prints]) for at, model in enumerate(models)]
+    return [model.scorer([[Session(person[at], 0)] for person in prints]) for at, model in enumerate(models)]
 
 
 def run_experiments(
@@ -61,7 +62,7 @@ def run_experiments(
             if utterances:
                 ratios, beats_noise = scorer.frame_ratios(Utterance.joined(utterances))
                 for rule, counts in enumerate((np.ones_like(beats_noise), beats_noise)):
-                    scores[at, rule, column] = mean_ratios(ratios, counts)
+                    scores[at, rule, column] = mean_ratios(ratio_sums(ratios, counts))
                     shares[at, rule, column] = min(1, counts[names.index(protocol.tests[index].speaker)].sum() / frames)
         return scores, shares
 

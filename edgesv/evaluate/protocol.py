@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from edgesv.audio.files import audio_files_in, read_audio, recordings_among
-from edgesv.augment.scenes import scaled_noise
+from edgesv.augment.doors import Door
 from edgesv.errors import AudioError, ConfigError
 from edgesv.train.speakers import find_speakers
-from edgesv.units import RATE_HZ, Floats
+from edgesv.units import Floats
 
-LEAD_S, TAIL_S = 2, 1
-QUIET_SNR_DB = 45
 LARGEST_LIST_BYTES = 2**28
 
 
@@ -43,16 +41,9 @@ class Condition:
 
     def scene(self, speech: Floats, index: int, rng: np.random.Generator) -> Floats:
         """Noise alone, speech in it, and noise alone again. Quiet is a faint hiss, as from any microphone."""
-        size, lead = len(speech) + (LEAD_S + TAIL_S) * RATE_HZ, LEAD_S * RATE_HZ
         if self.snr_db is None:
-            scene = scaled_noise(rng.standard_normal(size, np.float32), speech, QUIET_SNR_DB)
-        else:
-            noise = self.noises[index % len(self.noises)]
-            scene = scaled_noise(
-                noise.take(rng.integers(len(noise)) + np.arange(size), mode="wrap"), speech, self.snr_db
-            )
-        scene[lead : lead + len(speech)] += speech
-        return scene
+            return Door().quiet_scene(speech, rng)
+        return Door().scene(speech, self.noises[index % len(self.noises)], self.snr_db, rng)
 
 
 def conditions(noise_paths: Sequence[Path], snrs_db: Sequence[float]) -> list[Condition]:

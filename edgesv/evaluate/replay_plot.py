@@ -34,7 +34,7 @@ class _Trace:
         growing = verifier.growing
         due = [growing] if growing and growing.end_s >= self._scored_s + SCORE_EVERY_S else []
         for utterance in filter(enough_speech, verifier.utterances + due):
-            self.scores[utterance.start_s].append((utterance.end_s, backend.compare(utterance)[0]))
+            self.scores[utterance.start_s].append((utterance.end_s, backend.llrs(backend.evidence(utterance))))
             self._scored_s = utterance.end_s
 
 

@@ -51,8 +51,9 @@ def _enrolled(bundle: Bundle, protocol: Protocol, progress: Progress) -> Bundle:
     augmenter = Augmenter(background.frame_processor, background.detector)
 
     def voice_of(files: list[Path]) -> Voice:
-        arrays = make_voiceprint(augmenter, background.mixture, bundle.confirm_model, enrolment_pieces(bundle, files))
-        return Voice([arrays["mixture"]], [arrays["confirm"]] if "confirm" in arrays else [])
+        pieces = enrolment_pieces(bundle, files)
+        arrays = make_voiceprint(augmenter, background.mixtures, bundle.confirm_model, pieces)
+        return Voice().add(arrays, sum(map(len, pieces)) / RATE_HZ)
 
     voices = in_parallel(voice_of, list(protocol.models.values()), "Enrolling", progress)
     return replace(bundle, voices=dict(zip(protocol.models, voices, strict=True)))

@@ -67,7 +67,7 @@ def _read(path: Path, confirm_model: str | Path | None, find_confirm_model: Call
             (clean_name(name), Model(kind, speech_s, files[f"model/{at}"]))
             for at, (name, kind, speech_s) in enumerate(header.models)
         ]
-        data, site = files["background"], Site.from_bytes(files["site"], path)
+        data, site = files["background"], Site.from_bytes(files["site"], files["background"], path)
     if confirm_model and not site.confirm:
         raise ModelError(f"{path}: its people were enrolled without a confirm model")
     confirm = None

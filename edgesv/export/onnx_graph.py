@@ -1,14 +1,14 @@
 """The whole mixture pipeline as one graph, for programs that have onnxruntime and no edgesv."""
 
 import json
+from dataclasses import replace
 
 import onnx
 
-from edgesv.decision.backend import QUIET_CHANCES
 from edgesv.features.listening import LAG_FRAMES
 from edgesv.graph.builder import Graph, Shape, Value
 from edgesv.graph.frames import NoiseInputs, hear
-from edgesv.graph.scores import scores
+from edgesv.graph.scores import mixture_llrs
 from edgesv.store.bundle import Bundle
 from edgesv.units import HOP_SAMPLES
 from edgesv.vad.endpointer import LONGEST_FRAMES
@@ -18,12 +18,12 @@ FORMAT_VERSION = 1
 
 def streaming_graph(bundle: Bundle) -> onnx.ModelProto:
     background, graph = bundle.background, Graph()
-    frame_processor, scorer = background.frame_processor, bundle.mixture_scorer
+    frame_processor = background.frame_processor
     widths = {
         "samples": [],
         "features": [frame_processor.listening.count],
         "bands": [frame_processor.front_end.band_count],
-        "margins": [2],
+        "margins": [1],
     }
     block = graph.input("samples", ["block"])
     carried = {name: graph.input(f"carried_{name}", [f"carried_{name}", *width]) for name, width in widths.items()}
@@ -39,18 +39,21 @@ def streaming_graph(bundle: Bundle) -> onnx.ModelProto:
         "margins": graph.concat([carried["margins"], llrs])[-LONGEST_FRAMES:],
     }
     outputs: dict[str, tuple[Value, Shape]] = {
-        "counted": (llrs[:, :1].above(0).reshape(-1), ["frames"]),
-        "scores": (scores(background.mixture, scorer, state["bands"], state["margins"], noise), [len(bundle.voices)]),
+        "counted": (llrs.above(0).reshape(-1), ["frames"]),
+        "scores": (
+            mixture_llrs(bundle.mixture_scorers, background.calibration, state["bands"], state["margins"], noise),
+            [len(bundle.voices)],
+        ),
         "features": (features, ["frames", *widths["features"]]),
         "bands": (bands, ["frames", *widths["bands"]]),
     }
     model = graph.model(outputs | {f"next_{name}": (state[name], [f"next_{name}", *widths[name]]) for name in state})
 
-    calibration = (None if bundle.site.confirm else bundle.site.calibration) or background.calibration
+    backend = replace(bundle.backend, confirm=None, site_offset=None) if bundle.site.confirm else bundle.backend
     metadata = {
         "version": FORMAT_VERSION,
         "names": list(bundle.voices),
-        "threshold": calibration.score_at(bundle.false_accept_rate / (QUIET_CHANCES * len(bundle.voices))),
+        "threshold": float(backend.thresholds(bundle.false_accept_rate / len(bundle.voices)).max()),
         "frame_span_samples": frame_processor.front_end.span_samples,
     }
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})

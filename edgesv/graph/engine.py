@@ -1,14 +1,16 @@
-"""The ONNX engine. It runs the exported graph in two halves, since scores are wanted far less often than frames."""
+"""The ONNX engine. It runs the exported graph in two halves, since statistics are wanted far less often than frames."""
+
+from typing import Any
 
 import numpy as np
 
 from edgesv.graph.builder import Graph
 from edgesv.graph.frames import NoiseInputs, hear, noise_feed
-from edgesv.graph.scores import scores
+from edgesv.graph.statistics import statistics
 from edgesv.settings import FeatureSettings
-from edgesv.speaker.mixture import Mixture
+from edgesv.speaker.cosine import CosineScorer
+from edgesv.speaker.gmm_ubm import LikelihoodScorer
 from edgesv.speaker.runtime import open_session
-from edgesv.speaker.scorer import Scorer
 from edgesv.units import Floats
 from edgesv.vad.frame_processor import FrameProcessor, Frames
 from edgesv.vad.max_rule import MaxRule, SpeechDetector
@@ -26,22 +28,28 @@ class OnnxFrameProcessor(FrameProcessor):
 
     def hear(self, samples: Floats, before: Floats | None, rule: MaxRule) -> Frames:
         earlier = np.zeros((0, self.listening.count), np.float32) if before is None else before
-        return Frames(*self._session.run(None, {"samples": samples, "before": earlier, **noise_feed(rule.noise)}))
+        bands, features, llrs = self._session.run(
+            None, {"samples": samples, "before": earlier, **noise_feed(rule.noise)}
+        )
+        return Frames(bands, features, llrs[:, 0])
 
 
 class OnnxScorer:
-    def __init__(self, frame_processor: FrameProcessor, mixture: Mixture, scorer: Scorer) -> None:
-        graph = Graph()
-        bands = graph.input("bands", ["frames", frame_processor.front_end.band_count])
-        result = scores(
-            mixture,
-            scorer,
-            bands,
-            graph.input("llrs", ["frames", 2]),
-            NoiseInputs.of(graph, frame_processor),
-        )
-        self._session = open_session(graph.model({"scores": (result, ["people"])}).SerializeToString())
+    """`scorer`, with its statistics gathered by the graph."""
 
-    def scores(self, utterance: Utterance) -> Floats:
-        feed = {"bands": utterance.bands, "llrs": utterance.llrs, **noise_feed(utterance.noise)}
+    def __init__(self, frame_processor: FrameProcessor, scorer: CosineScorer | LikelihoodScorer) -> None:
+        graph = Graph()
+        bands, llrs = (
+            graph.input("bands", ["frames", frame_processor.front_end.band_count]),
+            graph.input("llrs", ["frames", 1]),
+        )
+        sums = statistics(scorer, bands, llrs, NoiseInputs.of(graph, frame_processor))
+        self._session = open_session(graph.model({"sums": (sums, ["rows", "columns"])}).SerializeToString())
+        self._scorer = scorer
+
+    def statistics(self, utterance: Utterance) -> Floats:
+        feed = {"bands": utterance.bands, "llrs": utterance.llrs[:, None], **noise_feed(utterance.noise)}
         return np.asarray(self._session.run(None, feed)[0])
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._scorer, name)

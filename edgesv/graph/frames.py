@@ -1,4 +1,4 @@
-"""The frame processor as a graph: samples to bands, listening features and max-rule llrs."""
+"""The frame processor as a graph: samples to bands, listening features and the max rule's log-likelihood ratios."""
 
 from dataclasses import dataclass
 
@@ -70,10 +70,7 @@ def hear(
     lagged = lagged.op("Slice", now.op("Shape", end=1).op("Neg"), graph.ints(2**31), graph.ints(0))
     features = graph.concat([static, now - lagged], axis=1)
     relative = features - noise.centre
-    speech, other = (
-        (moments(relative) @ matrix.T).reduce("Max", 1) for matrix in (detector.speech.matrix, detector.other_matrix)
-    )
-    loudest_noise = noise.logits(relative).reduce("Max", 1)
-    llrs = graph.concat([speech - loudest_noise, speech - loudest_noise.op("Max", other)], axis=1)
+    speech = (moments(relative) @ detector.speech.matrix.T).reduce("Max", 1)
+    llrs = speech - noise.logits(relative).reduce("Max", 1)
     audible = now[:, :1].op("Min", lagged[:, :1]).above(SILENT_LEVEL)
     return bands, features, audible.where(llrs.op("Clip", -LLR_LIMIT, LLR_LIMIT), SILENCE_LLR)

@@ -1,85 +1,64 @@
-"""The mixture scorers as graphs, from the same compiled matrices. Frames that do not count are weighted by zero."""
+"""The back end's stages as a graph: scores, their normalisation and the calibration."""
 
-from edgesv.features import voice
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+
+from edgesv.decision import calibration as calibrating
 from edgesv.features.listening import DB_PER_NAT
 from edgesv.graph.builder import Value
-from edgesv.graph.frames import NoiseInputs, moments
+from edgesv.graph.frames import NoiseInputs
+from edgesv.graph.statistics import statistics
 from edgesv.speaker import cosine
 from edgesv.speaker.gmm_ubm import FEWEST_FRAMES, NO_MATCH, LikelihoodScorer
-from edgesv.speaker.mixture import Mixture
-from edgesv.speaker.scorer import Scorer
-from edgesv.speaker.supervector import RELEVANCE_FRAMES, SupervectorModel
-from edgesv.vad.max_rule import SILENCE_LLR
+from edgesv.speaker.supervector import RELEVANCE_FRAMES, SupervectorExtractor
+from edgesv.units import FRAMES_PER_S
 from edgesv.vad.utterance import SNR_RANGE_DB
 
-
-def scores(mixture: Mixture, scorer: Scorer, bands: Value, llrs: Value, noise: NoiseInputs) -> Value:
-    if isinstance(scorer, LikelihoodScorer):
-        return _likelihood_scores(scorer, bands, llrs, noise)
-    assert isinstance(scorer, cosine.VectorScorer)
-    assert isinstance(mixture, SupervectorModel)
-    counted = llrs[:, :1].above(0)
-    vector = _supervector(mixture, bands, counted, noise)
-    return counted.sum(0).where(_vector_scores(scorer, vector, bands, noise), NO_MATCH).reshape(-1)
+NOTHING_COUNTED = -100
 
 
-def _shifts(rows: Value, reach: int) -> list[Value]:
-    padded = rows.op("Pad", rows.graph.ints(reach, 0, reach, 0), mode="edge")
-    return [padded[at : at - 2 * reach or None] for at in range(2 * reach + 1)]
+def mixture_llrs(
+    scorers: Sequence[cosine.CosineScorer | LikelihoodScorer],
+    calibration: calibrating.Calibration,
+    bands: Value,
+    llrs: Value,
+    noise: NoiseInputs,
+) -> Value:
+    excess = (bands.reduce("Mean", 0) / noise.power - 1).op("Max", 1e-9)
+    snr_db = (excess.op("Log") * DB_PER_NAT).op("Clip", *SNR_RANGE_DB).reduce("Mean", 1)
+    counted_s = llrs.above(0).sum(0) / FRAMES_PER_S
+    inputs = [_scores(scorer, statistics(scorer, bands, llrs, noise), snr_db) for scorer in scorers]
+    inputs += [
+        snr_db.op("Clip", *calibrating.SNR_RANGE_DB),
+        counted_s.op("Clip", *calibrating.SPEECH_RANGE_S).op("Log"),
+    ]
+    fused = reduce(add, (one * weight for one, weight in zip(inputs, calibration.weights, strict=True)))
+    return counted_s.where(fused + calibration.bias, NOTHING_COUNTED).reshape(-1)
 
 
 def _unit(row: Value) -> Value:
     return row / ((row * row).sum(1) + 1e-20).op("Sqrt")
 
 
-def _voice_features(features: voice.VoiceFeatures, bands: Value, counted: Value, noise: NoiseInputs) -> Value:
-    shares = (counted / counted.sum(0).op("Max", 1)).transposed()
-    earlier, _, later = _shifts(bands, 1)
-    clean = bands * (noise.power * -3 / (earlier + bands + later) + 1).op("Max", voice.LOWEST_GAIN)
-    mel = clean[:, : features.filters]
-    cepstra = (mel / ((shares @ mel).reduce("Mean", 1) + 1e-30)).op("Pow", voice.COMPRESSION) @ features.cosines
-    far_back, back, now, ahead, far_ahead = _shifts(cepstra, 2)
-    columns = [
-        now - shares @ now * voice.MEAN_SHARE,
-        ((far_ahead - far_back) * 2 + ahead - back)[:, : voice.DELTAS],
-        (far_ahead + far_back - now * 2)[:, : voice.ACCELERATIONS],
-    ]
-    if features.slopes.size:
-        columns.append(clean[:, features.filters :].op("Log") @ features.slopes)
-    return bands.graph.concat(columns, axis=1)
+def _supervector(extractor: SupervectorExtractor, sums: Value) -> Value:
+    adapter, counts = extractor.adapter, sums[:, -1:]
+    shifts = ((sums[:, :-1] - counts * adapter.ubm.means) / (counts + RELEVANCE_FRAMES) * adapter.scales).reshape(1, -1)
+    centred = (
+        _unit(shifts.op("Sign") * shifts.op("Abs").op("Pow", adapter.features.stream.shift_power)) - extractor.mean
+    )
+    nap = sums.graph.constant(extractor.nap)
+    return _unit((centred - centred.op("Gemm", nap, transB=1) @ nap) * extractor.emphasis)
 
 
-def _supervector(model: SupervectorModel, bands: Value, counted: Value, noise: NoiseInputs) -> Value:
-    adapter = model.adapter
-    frames = _voice_features(adapter.features, bands, counted, noise)
-    shares = ((moments(frames) @ adapter.ubm.matrix.T).op("Softmax", axis=1) * counted).transposed()
-    counts = shares.sum(1)
-    shifts = (shares @ frames - counts * adapter.ubm.means) / (counts + RELEVANCE_FRAMES) * adapter.scales
-    centred, nap = _unit(shifts.reshape(1, -1)) - model.mean, bands.graph.constant(model.nap)
-    return _unit(centred - centred.op("Gemm", nap, transB=1) @ nap)
-
-
-def _vector_scores(scorer: cosine.VectorScorer, vector: Value, bands: Value, noise: NoiseInputs) -> Value:
-    graph = vector.graph
-    excess = (bands.reduce("Mean", 0) / noise.power - 1).op("Max", 1e-9)
-    snr_db = (excess.op("Log") * DB_PER_NAT).op("Clip", *SNR_RANGE_DB).reduce("Mean", 1)
+def _scores(scorer: cosine.CosineScorer | LikelihoodScorer, sums: Value, snr_db: Value) -> Value:
+    if isinstance(scorer, LikelihoodScorer):
+        return sums[1:].above(FEWEST_FRAMES - 1).where(sums[:1] / sums[1:].op("Max", 1), NO_MATCH)
+    assert isinstance(scorer.extractor, SupervectorExtractor)
+    vector, normaliser = _supervector(scorer.extractor, sums), scorer.normaliser
     quiet = ((snr_db - cosine.NOISY_DB) / (cosine.QUIET_DB - cosine.NOISY_DB)).op("Clip", 0, 1)
-    nearest = (vector @ scorer.cohort.vectors.T).op("TopK", graph.ints(scorer.cohort.neighbours), outputs=2)
+    nearest = (vector @ normaliser.cohort.T).op("TopK", sums.graph.ints(normaliser.neighbours), outputs=2)
     gaps = nearest - (mean := nearest.reduce("Mean", 1))
-    cohort_offset = mean + (gaps * gaps).reduce("Mean", 1).op("Sqrt") * scorer.cohort.spreads
-    in_quiet, in_noise = (vector @ scorer.prints[:, at].T - scorer.cohort_offset[:, at] / 2 for at in (0, 1))
-    return quiet * (in_quiet - in_noise) + in_noise - cohort_offset / 2
-
-
-def _likelihood_scores(scorer: LikelihoodScorer, bands: Value, llrs: Value, noise: NoiseInputs) -> Value:
-    model, (models, components, size) = scorer.model, scorer.matrix.shape
-    frames, columns = bands.op("Log") @ model.features.projection, model.features.listening_columns
-    logits = (moments(frames) @ scorer.matrix.reshape(-1, size).T).reshape(-1, models, components)
-    densities = logits.reduce("LogSumExp", 2).reshape(-1, models) / model.ubm.power
-    ubm, people = densities[:, :1], densities[:, 1:]
-    counts = llrs[:, :1].above(SILENCE_LLR)
-    if model.settings.max_rule:
-        noise_logits = noise.logits(frames - noise.centre[columns], columns, model.ubm.power)
-        counts = counts * people.above(noise_logits.reduce("LogSumExp", 1) / model.ubm.power)
-    means = ((people - ubm) * counts).sum(0) / counts.sum(0).op("Max", 1)
-    return counts.sum(0).above(FEWEST_FRAMES - 1).where(means, NO_MATCH).reshape(-1)
+    offset = mean + (gaps * gaps).reduce("Mean", 1).op("Sqrt") * normaliser.spreads
+    in_quiet, in_noise = (vector @ scorer.prints[at::2].T - scorer.cohort_offsets[at::2] / 2 for at in (0, 1))
+    return quiet * (in_quiet - in_noise) + in_noise - offset / 2

@@ -1,68 +1,63 @@
-"""Compare voice vectors by cosine, allowing for noise and for how common a voice is."""
+"""Compare voice vectors by their normalised cosine."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
-from edgesv.speaker.scorer import Sessions
+from edgesv.speaker.normalisation import Normaliser, unit
+from edgesv.speaker.scorer import Session
 from edgesv.units import Floats
 from edgesv.vad.utterance import Utterance
 
 NOISY_DB, QUIET_DB = 0.0, 20.0
+SPEECH_S_PER_PIECE = 2.6
 
 
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True) + 1e-20))
+class Extractor(Protocol):
+    def statistics(self, utterance: Utterance) -> Floats: ...
+    def vector(self, statistics: Floats) -> Floats:
+        """Of unit length."""
 
 
-@dataclass(frozen=True)
-class Cohort:
-    """Other people's voices. The `share` of them nearest to a vector says how common a voice it is."""
-
-    vectors: Floats
-    share: float
-    spreads: float
-
-    @property
-    def neighbours(self) -> int:
-        return max(2, round(self.share * len(self.vectors)))
-
-    def cohort_offset(self, voices: Floats) -> Floats:
-        """The cosine that the most similar of strangers reach against each voice.
-
-        Voices that a model knows poorly, such as children's, all look alike to it, and would pass for each other.
-        """
-        if not len(self.vectors):
-            return np.zeros(voices.shape[:-1], np.float32)
-        nearest = np.sort(voices @ self.vectors.T)[..., -self.neighbours :]
-        return np.asarray(nearest.mean(axis=-1) + self.spreads * nearest.std(axis=-1))
+def _coherence(sessions: Sequence[Session]) -> float:
+    """The mean cosine between the pieces of a session, from the length of their mean. A strong channel raises it."""
+    pieces = np.array([max(2, session.speech_s / SPEECH_S_PER_PIECE) for session in sessions])
+    squares = np.array([np.square(session.voiceprint[0], dtype=np.float32).sum() for session in sessions])
+    return float(np.average((pieces * squares - 1) / (pieces - 1), weights=pieces))
 
 
-def mixture_cohort(vectors: Floats) -> Cohort:
-    return Cohort(vectors, share=0.12, spreads=3)
-
-
-def confirm_cohort(vectors: Floats) -> Cohort:
-    return Cohort(vectors, share=0.04, spreads=2)
-
-
-class VectorScorer:
+class CosineScorer:
     """A voiceprint is two vectors, the voice in quiet and in noise. An utterance's SNR sets their shares."""
 
-    def __init__(self, embed: Callable[[Utterance], Floats], people: Sequence[Sessions], cohort: Cohort) -> None:
-        self.embed, self.cohort = embed, cohort
-        self.prints = unit(np.array([np.sum(sessions, axis=0, dtype=np.float32) for sessions in people]))
-        self.cohort_offset = cohort.cohort_offset(self.prints.reshape(-1, self.prints.shape[-1])).reshape(-1, 2)
+    def __init__(self, extractor: Extractor, normaliser: Normaliser, people: Sequence[Sequence[Session]]) -> None:
+        self.extractor, self.normaliser, self._people = extractor, normaliser, people
+        sums = [np.array([session.voiceprint for session in sessions], np.float32).sum(axis=0) for sessions in people]
+        self.prints = normaliser.projected(unit(np.concatenate(sums)))  # quiet and noisy in turn
+        self.cohort_offsets = normaliser.cohort_offsets(self.prints)
+        self._novelty = normaliser.novelty(unit(np.array([own[0] for own in sums])))
 
-    def compare(self, utterance: Utterance) -> tuple[Floats, Floats]:
-        """Each person's cosine, and the cohort_offset of the two voices."""
-        vector = self.embed(utterance)
-        quiet = min(max((utterance.snr_db - NOISY_DB) / (QUIET_DB - NOISY_DB), 0), 1)
-        shares = np.array([quiet, 1 - quiet], np.float32)
-        cosines = (self.prints.reshape(-1, len(vector)) @ vector).reshape(-1, 2)
-        return cosines @ shares, (self.cohort_offset @ shares + self.cohort.cohort_offset(vector)) / 2
+    def statistics(self, utterance: Utterance) -> Floats:
+        return self.extractor.statistics(utterance)
 
-    def scores(self, utterance: Utterance) -> Floats:
-        cosines, crowded = self.compare(utterance)
-        return cosines - crowded
+    def placed(self, statistics: Floats) -> tuple[Floats, Floats]:
+        """The voice's vector and its cohort offset, which are the same whoever is enrolled."""
+        vector = self.normaliser.projected(self.extractor.vector(statistics))
+        return vector, self.normaliser.cohort_offsets(vector)
+
+    def scores(self, statistics: Floats, snr_db: float) -> Floats:
+        vector, offset = self.placed(statistics)
+        quiet = min(max((snr_db - NOISY_DB) / (QUIET_DB - NOISY_DB), 0), 1)
+        both = self.prints @ vector - (self.cohort_offsets + offset) / 2
+        return np.asarray(quiet * both[0::2] + (1 - quiet) * both[1::2])
+
+    def likeness(self, statistics: Floats, others: Floats) -> Floats:
+        (vector, offset), (other, other_offset) = self.placed(statistics), self.placed(others)
+        return np.asarray(vector @ other - (offset + other_offset) / 2)
+
+    def cues(self) -> Floats:
+        return np.column_stack([[_coherence(sessions) for sessions in self._people], *self._novelty])
+
+    def pair_scores(self) -> Floats:
+        quiet, offsets = self.prints[0::2], self.cohort_offsets[0::2]
+        return np.asarray(quiet @ quiet.T - (offsets + offsets[:, None]) / 2)

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgesv.errors import ModelError
 from edgesv.features.fbank import kaldi_fbank
-from edgesv.speaker.cosine import unit
+from edgesv.speaker.normalisation import unit
 from edgesv.speaker.runtime import open_session
 from edgesv.units import HOP_SAMPLES, RATE_HZ, Floats
 from edgesv.vad.utterance import Utterance
@@ -68,15 +68,20 @@ class EmbeddingModel:
             raise ModelError(f"{self.path}: the confirm model is damaged: its output is not a number")
         return unit(vector)
 
-    def embed(self, utterance: Utterance) -> Floats:
-        """The model never gets more than a piece at once, which bounds its memory and its time.
+    def statistics(self, utterance: Utterance) -> Floats:
+        """The embedding times its seconds of speech.
 
-        One utterance is cut to its most speech-like piece; longer speech is taken piece by piece.
+        The model never gets more than a piece at once, which bounds its memory and its time. One utterance is cut
+        to its most speech-like piece; longer speech is taken piece by piece.
         """
-        samples = utterance.samples
-        if PIECE_FRAMES < len(utterance.llrs) < CUT_UNDER_FRAMES:
-            start = np.correlate(utterance.llrs[:, 1], np.ones(PIECE_FRAMES, np.float32)).argmax()
-            samples = samples[start * HOP_SAMPLES :][: PIECE_FRAMES * HOP_SAMPLES]
-        samples = samples * (0.1 / (float(samples.std()) + 1e-12))  # clear of the filter bank's floor
+        if PIECE_FRAMES < len(utterance.logits) < CUT_UNDER_FRAMES:
+            start = int(np.correlate(utterance.logits, np.ones(PIECE_FRAMES, np.float32)).argmax())
+            utterance = utterance.part(start, start + PIECE_FRAMES)
+        samples = utterance.samples * (
+            0.1 / (float(utterance.samples.std()) + 1e-12)
+        )  # clear of the filter bank's floor
         pieces = np.array_split(samples, math.ceil(len(samples) / ((PIECE_FRAMES + 10) * HOP_SAMPLES)))
-        return unit(np.sum([self.embed_samples(piece) for piece in pieces], axis=0))
+        return unit(np.sum([self.embed_samples(piece) for piece in pieces], axis=0)) * max(utterance.counted_s, 0.01)
+
+    def vector(self, statistics: Floats) -> Floats:
+        return unit(statistics)

@@ -8,13 +8,13 @@ import numpy as np
 from edgesv.features.frontend import FrontEnd
 from edgesv.gmm.alpha_gmm import AlphaGmm, moments, soften
 from edgesv.settings import MixtureSettings
-from edgesv.speaker.scorer import Sessions
+from edgesv.speaker.scorer import Session
 from edgesv.units import Arrays, Flags, Floats
 from edgesv.vad.noise_model import NoiseModel
 from edgesv.vad.utterance import Utterance
 
 FEWEST_FRAMES = 20  # a person with fewer counted frames gets NO_MATCH, not the mean of a lucky few
-NO_MATCH = -100.0
+NO_MATCH = -20.0
 ABSENT_LOGIT = -1e30
 CHUNK_PEOPLE = 16
 
@@ -43,8 +43,10 @@ class LikelihoodModel:
     settings: MixtureSettings
     ubm: AlphaGmm
 
-    def scorer(self, people: Sequence[Sessions]) -> "LikelihoodScorer":
-        return LikelihoodScorer(self, [AlphaGmm.pooled([self._unpacked(rows) for rows in person]) for person in people])
+    def scorer(self, people: Sequence[Sequence[Session]]) -> "LikelihoodScorer":
+        return LikelihoodScorer(
+            self, [AlphaGmm.pooled([self._unpacked(rows) for rows, _ in person]) for person in people]
+        )
 
     def noise_gmm(self, noise: NoiseModel) -> AlphaGmm:
         columns = self.features.listening_columns
@@ -77,11 +79,28 @@ class LikelihoodScorer:
         totals = np.concatenate([soften(chunk @ expanded.T)[1] for chunk in chunks]) / self.model.ubm.power
         return totals[1:] - totals[0], totals[1:] > self.model.noise_gmm(utterance.noise).explain(expanded)[1]
 
-    def scores(self, utterance: Utterance) -> Floats:
+    def statistics(self, utterance: Utterance) -> Floats:
         ratios, beats_noise = self.frame_ratios(utterance)
-        return mean_ratios(ratios, beats_noise | (not self.model.settings.max_rule))
+        return ratio_sums(ratios, beats_noise | (not self.model.settings.max_rule))
+
+    def scores(self, statistics: Floats, snr_db: float) -> Floats:
+        return mean_ratios(statistics)
+
+    def likeness(self, statistics: Floats, others: Floats) -> Floats:
+        """A few seconds make no model of a voice, so the speech has to match the person by itself."""
+        return mean_ratios(statistics)
+
+    def cues(self) -> Floats:
+        return np.zeros((len(self.matrix) - 1, 0))
+
+    def pair_scores(self) -> Floats:
+        return np.zeros((len(self.matrix) - 1,) * 2)
 
 
-def mean_ratios(ratios: Floats, counts: Flags) -> Floats:
-    frames = counts.sum(axis=1)
-    return np.where(frames >= FEWEST_FRAMES, (ratios * counts).sum(axis=1) / np.maximum(frames, 1), NO_MATCH)
+def ratio_sums(ratios: Floats, counts: Flags) -> Floats:
+    """Each person's sum of ratios over the frames that count, and their number."""
+    return np.stack([(ratios * counts).sum(axis=1), counts.sum(axis=1)])
+
+
+def mean_ratios(sums: Floats) -> Floats:
+    return np.where(sums[1] >= FEWEST_FRAMES, sums[0] / np.maximum(sums[1], 1), NO_MATCH)

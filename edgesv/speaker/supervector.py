@@ -1,4 +1,4 @@
-"""The default mixture stage: how an utterance moves the UBM's means, less the ways in which one voice varies."""
+"""The default mixture stage: how speech moves a UBM's means, less the ways in which one voice varies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,17 +8,23 @@ import numpy as np
 
 from edgesv.features.voice import VoiceFeatures
 from edgesv.gmm.alpha_gmm import AlphaGmm, moments
-from edgesv.speaker.cosine import VectorScorer, mixture_cohort, unit
-from edgesv.speaker.scorer import Sessions
+from edgesv.speaker.cosine import CosineScorer
+from edgesv.speaker.normalisation import Normaliser, unit
+from edgesv.speaker.scorer import Session
 from edgesv.units import Arrays, Floats
 from edgesv.vad.utterance import Utterance
 
 RELEVANCE_FRAMES = 4.0
 
 
+def voice_frames(features: VoiceFeatures, utterance: Utterance) -> Floats:
+    counted = utterance.counted if features.max_rule else utterance.audible
+    return features.of(utterance.bands, counted, utterance.noise.power)
+
+
 @dataclass(frozen=True)
 class Adapter:
-    """Turns an utterance into the shifts of a UBM's means."""
+    """MAP adaptation of a UBM's means."""
 
     features: VoiceFeatures
     ubm: AlphaGmm
@@ -27,37 +33,55 @@ class Adapter:
     def scales(self) -> Floats:
         return np.sqrt(self.ubm.weights[:, None] / self.ubm.variances).astype(np.float32)
 
-    def shifts(self, utterance: Utterance) -> Floats:
-        expanded = moments(self.features.of(utterance.bands, utterance.counted, utterance.noise.power))
-        sums = self.ubm.explain(expanded)[0] @ expanded
-        counts, firsts = sums[:, -1:], sums[:, : self.ubm.means.shape[1]]
-        return unit(((firsts - counts * self.ubm.means) / (counts + RELEVANCE_FRAMES) * self.scales).ravel())
+    def statistics(self, utterance: Utterance) -> Floats:
+        """Baum-Welch statistics: each component's sum of [x, 1] over the frames that the max rule lets count."""
+        frames = voice_frames(self.features, utterance)
+        shares = self.ubm.explain(moments(frames))[0]
+        return np.column_stack([shares @ frames, shares.sum(axis=1)])
+
+    def shifts(self, statistics: Floats) -> Floats:
+        firsts, counts = statistics[:, :-1], statistics[:, -1:]
+        shifts = ((firsts - counts * self.ubm.means) / (counts + RELEVANCE_FRAMES) * self.scales).ravel()
+        return unit(np.copysign(np.abs(shifts) ** self.features.stream.shift_power, shifts, dtype=np.float32))
 
 
 @dataclass(frozen=True)
-class SupervectorModel:
-    """`nap` rows are directions of change within one voice, each scaled by how much of it is taken out."""
+class SupervectorExtractor:
+    """`nap` rows are directions of change within one voice, each scaled by how much of it is taken out.
+
+    `emphasis` then favour the dimensions that tell speakers apart.
+    """
 
     adapter: Adapter
     mean: Floats
     nap: Floats
-    cohort: Floats
+    emphasis: Floats
+
+    def statistics(self, utterance: Utterance) -> Floats:
+        return self.adapter.statistics(utterance)
+
+    def vector(self, statistics: Floats) -> Floats:
+        return self.cleaned(self.adapter.shifts(statistics))
 
     def cleaned(self, shifts: Floats) -> Floats:
         centred = shifts - self.mean
-        return unit(centred - centred @ self.nap.T @ self.nap)
-
-    def embed(self, utterance: Utterance) -> Floats:
-        return self.cleaned(self.adapter.shifts(utterance))
-
-    def scorer(self, people: Sequence[Sessions]) -> VectorScorer:
-        return VectorScorer(self.embed, people, mixture_cohort(self.cohort))
+        return unit((centred - centred @ self.nap.T @ self.nap) * self.emphasis)
 
     def to_arrays(self) -> Arrays:
-        return {**self.adapter.ubm.to_arrays(), "mean": self.mean, "nuisance": self.nap, "cohort": self.cohort}
+        return {**self.adapter.ubm.to_arrays(), "mean": self.mean, "nap": self.nap, "emphasis": self.emphasis}
 
     @classmethod
-    def from_arrays(cls, features: VoiceFeatures, arrays: Arrays) -> "SupervectorModel":
-        return cls(
-            Adapter(features, AlphaGmm.from_arrays(arrays)), arrays["mean"], arrays["nuisance"], arrays["cohort"]
-        )
+    def from_arrays(cls, features: VoiceFeatures, arrays: Arrays) -> "SupervectorExtractor":
+        return cls(Adapter(features, AlphaGmm.from_arrays(arrays)), arrays["mean"], arrays["nap"], arrays["emphasis"])
+
+
+@dataclass(frozen=True)
+class SupervectorModel:
+    extractor: SupervectorExtractor
+    normaliser: Normaliser
+
+    def scorer(self, people: Sequence[Sequence[Session]]) -> CosineScorer:
+        return CosineScorer(self.extractor, self.normaliser, people)
+
+    def to_arrays(self) -> Arrays:
+        return self.extractor.to_arrays() | self.normaliser.to_arrays()

@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ import numpy as np
 from edgesv.errors import ModelError
 from edgesv.units import Arrays
 
-FORMAT_VERSION = 1
 LARGEST_BYTES = 2**29
 QUANTISE_FROM_VALUES = 50_000
 STEPS_SUFFIX = ":steps"
+Header = dict[str, Any]
+Migration = Callable[[Header, Arrays], None]
 
 
 def nested(prefix: str, arrays: Arrays) -> Arrays:
@@ -38,8 +39,8 @@ def quantised(arrays: Arrays) -> Arrays:
     return small
 
 
-def pack(kind: str, header: dict[str, Any], arrays: Arrays) -> bytes:
-    text = msgspec.json.encode({"kind": kind, "version": FORMAT_VERSION, **header})
+def pack(kind: str, header: Header, arrays: Arrays, version: int = 1) -> bytes:
+    text = msgspec.json.encode({"kind": kind, "version": version, **header})
     buffer = io.BytesIO()
     np.savez_compressed(buffer, allow_pickle=False, header=np.frombuffer(text, np.uint8), **arrays)
     return buffer.getvalue()
@@ -55,8 +56,13 @@ def read_model_file(path: Path) -> bytes:
 
 
 @contextmanager
-def unpack(data: bytes, kind: str, label: object) -> Iterator[tuple[dict[str, Any], Arrays]]:
-    """The header and arrays. A part that the body of the `with` finds missing or misshapen is reported as damage."""
+def unpack(
+    data: bytes, kind: str, label: object, migrations: Sequence[Migration] = ()
+) -> Iterator[tuple[Header, Arrays]]:
+    """The header and arrays, at the newest version: `migrations` lead there from version 1.
+
+    A part that the body of the `with` finds missing or misshapen is reported as damage.
+    """
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
             if archive.zip and sum(entry.file_size for entry in archive.zip.infolist()) > LARGEST_BYTES:
@@ -65,13 +71,15 @@ def unpack(data: bytes, kind: str, label: object) -> Iterator[tuple[dict[str, An
         header = msgspec.json.decode(arrays.pop("header").tobytes())
         if header["kind"] != kind:
             raise ModelError(f"{label}: holds a {header['kind']}, not a {kind}")
-        if header["version"] != FORMAT_VERSION:
+        if header["version"] not in range(1, len(migrations) + 2):
             raise ModelError(f"{label}: format version {header['version']} needs a newer edgesv")
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("it holds values that are not numbers")
         for name in [name for name in arrays if name.endswith(STEPS_SUFFIX)]:
             matrix = name.removesuffix(STEPS_SUFFIX)
             arrays[matrix] = arrays[matrix] * arrays.pop(name)
+        for migrate in migrations[header["version"] - 1 :]:
+            migrate(header, arrays)
         yield header, arrays
     except (
         *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError, EOFError, OSError, RuntimeError, MemoryError),

@@ -2,22 +2,26 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
 from edgesv.decision.calibration import Calibration
-from edgesv.features.voice import VoiceFeatures
+from edgesv.features.voice import Stream, VoiceFeatures
 from edgesv.gmm.alpha_gmm import AlphaGmm
 from edgesv.settings import FeatureSettings, MixtureSettings
 from edgesv.speaker.gmm_ubm import CepstralFeatures, LikelihoodModel
-from edgesv.speaker.mixture import Mixture
-from edgesv.speaker.supervector import SupervectorModel
+from edgesv.speaker.normalisation import Normaliser
+from edgesv.speaker.supervector import SupervectorExtractor, SupervectorModel
 from edgesv.store.archive import nested, pack, quantised, under, unpack
-from edgesv.units import Arrays, Floats
+from edgesv.store.confirm_fit import ConfirmFit
+from edgesv.store.migrations import background_from_1
+from edgesv.units import Arrays
 from edgesv.vad.frame_processor import FrameProcessor
 from edgesv.vad.max_rule import SpeechDetector
 
 KIND = "background model"
+Mixture = SupervectorModel | LikelihoodModel
 
 
 def identity_of(data: bytes) -> str:
@@ -26,58 +30,51 @@ def identity_of(data: bytes) -> str:
 
 
 @dataclass(frozen=True)
-class ConfirmFit:
-    """What is known of one confirm model. With no calibration, it opens nothing."""
-
-    fingerprint: Floats
-    cohort: Floats
-    calibration: Calibration | None
-
-    def to_arrays(self) -> Arrays:
-        return nested("confirm", {"fingerprint": self.fingerprint, "cohort": self.cohort})
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, calibration: object) -> "ConfirmFit | None":
-        own = under("confirm", arrays)
-        return cls(own["fingerprint"], own["cohort"], msgspec.convert(calibration, Calibration | None)) if own else None
-
-
-@dataclass(frozen=True)
 class Background:
-    features: FeatureSettings
     settings: MixtureSettings
     frame_processor: FrameProcessor
     detector: SpeechDetector
-    mixture: Mixture
+    mixtures: list[Mixture]
     calibration: Calibration
     confirm: ConfirmFit | None = None
 
+    @property
+    def features(self) -> FeatureSettings:
+        return self.frame_processor.settings
+
     def to_bytes(self) -> bytes:
-        header = {"features": self.features, "mixture": self.settings, "calibration": self.calibration}
-        arrays = {
-            **nested("speech", self.detector.speech.to_arrays()),
-            **nested("other", self.detector.other.to_arrays()),
-            **nested("mixture", self.mixture.to_arrays()),
-            **(self.confirm.to_arrays() if self.confirm else {}),
+        streams = [one.extractor.adapter.features.stream for one in self.mixtures if isinstance(one, SupervectorModel)]
+        header = {
+            "features": self.features,
+            "mixture": self.settings,
+            "streams": streams,
+            "calibration": self.calibration,
         }
-        return pack(KIND, {**header, "confirm": self.confirm and self.confirm.calibration}, quantised(arrays))
+        arrays = nested("speech", self.detector.to_arrays()) | (self.confirm.to_arrays() if self.confirm else {})
+        for number, mixture in enumerate(self.mixtures):
+            arrays |= nested(f"mixture_{number}", mixture.to_arrays())
+        header["confirm"] = self.confirm and self.confirm.calibration
+        return pack(KIND, header, quantised(arrays), version=2)
 
     @classmethod
     def from_bytes(cls, data: bytes, label: object) -> "Background":
-        with unpack(data, KIND, label) as (header, arrays):
-            features = msgspec.convert(header["features"], FeatureSettings)
+        with unpack(data, KIND, label, [background_from_1]) as (header, arrays):
             settings = msgspec.convert(header["mixture"], MixtureSettings)
-            frame_processor, own = FrameProcessor(features), under("mixture", arrays)
-            mixture: Mixture = (
-                SupervectorModel.from_arrays(
-                    VoiceFeatures(frame_processor.front_end, settings.cepstra, settings.hurst), own
-                )
-                if settings.method == "supervector"
-                else LikelihoodModel(
-                    CepstralFeatures(frame_processor.front_end, settings), settings, AlphaGmm.from_arrays(own)
-                )
-            )
-            detector = SpeechDetector(*(AlphaGmm.from_arrays(under(name, arrays)) for name in ("speech", "other")))
+            processor = FrameProcessor(msgspec.convert(header["features"], FeatureSettings))
+            detector = SpeechDetector.from_arrays(under("speech", arrays))
             calibration = msgspec.convert(header["calibration"], Calibration)
-            confirm = ConfirmFit.from_arrays(arrays, header["confirm"])
-            return cls(features, settings, frame_processor, detector, mixture, calibration, confirm)
+            mixtures = _mixtures(processor, settings, header, arrays)
+            return cls(settings, processor, detector, mixtures, calibration, ConfirmFit.from_parts(header, arrays))
+
+
+def _mixtures(
+    processor: FrameProcessor, settings: MixtureSettings, header: dict[str, Any], arrays: Arrays
+) -> list[Mixture]:
+    if settings.method == "likelihood":
+        ubm = AlphaGmm.from_arrays(under("mixture_0", arrays))
+        return [LikelihoodModel(CepstralFeatures(processor.front_end, settings), settings, ubm)]
+    mixtures: list[Mixture] = []
+    for number, stream in enumerate(msgspec.convert(header["streams"], list[Stream])):
+        features, own = VoiceFeatures(processor.front_end, stream, settings), under(f"mixture_{number}", arrays)
+        mixtures.append(SupervectorModel(SupervectorExtractor.from_arrays(features, own), Normaliser.from_arrays(own)))
+    return mixtures

@@ -7,24 +7,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgesv.decision.answer_rule import AnswerRule
-from edgesv.decision.backend import Backend
+from edgesv.decision.backend import Backend, Stage
+from edgesv.decision.calibration import UNCALIBRATED
 from edgesv.decision.verifier import Verifier
 from edgesv.decision.voice_rule import VoiceRule
 from edgesv.dialogue.passphrase import PassphraseSpotter
 from edgesv.errors import EnrolmentError, ModelError, needs_extra
-from edgesv.speaker.cosine import VectorScorer, confirm_cohort
+from edgesv.speaker.cosine import CosineScorer
 from edgesv.speaker.embedding import EmbeddingModel, same_model
-from edgesv.speaker.scorer import Scorer
+from edgesv.speaker.gmm_ubm import LikelihoodScorer
+from edgesv.speaker.scorer import Scorer, Session
 from edgesv.store.archive import read_model_file
 from edgesv.store.background import Background, identity_of
 from edgesv.store.people import clean_name
 from edgesv.store.profile import Profile, load_profile
+from edgesv.store.shipped import speech_net
 from edgesv.store.site import Site
-from edgesv.store.voices import Voice, load_voices
+from edgesv.store.voices import Voice, load_voices, mixture_name
 from edgesv.units import Floats
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.frame_processor import FrameProcessor
-from edgesv.vad.utterance import Utterance
 from edgesv.words.matcher import WordMatcher
 
 if TYPE_CHECKING:
@@ -62,10 +64,11 @@ class Bundle:
     def from_home(cls, home: "Home") -> "Bundle":
         rate = home.config().false_accept_percent / 100
         profile = load_profile(home.profile_file)
-        site = Site.from_bytes(read_model_file(home.site_file), home.site_file)
+        data = read_model_file(home.background_file)
+        site = Site.from_bytes(read_model_file(home.site_file), data, home.site_file)
         # First, because onnxruntime keeps far more memory when it loads into a heap that has held large arrays.
         confirm_model = checked_confirm_model(home.confirm_file, site)
-        background = checked_background(read_model_file(home.background_file), profile, site, home.background_file)
+        background = checked_background(data, profile, site, home.background_file)
         return cls(profile, background, site, confirm_model, rate).with_people_of(home)
 
     def with_people_of(self, home: "Home") -> "Bundle":
@@ -76,34 +79,39 @@ class Bundle:
     def model_label(self) -> str:
         return f"{self.profile.mixture.method} {self.site.background_id}{' + confirm' if self.site.confirm else ''}"
 
+    def _sessions(self, name: str) -> list[list[Session]]:
+        return [voice.sessions[name] for voice in self.voices.values()]
+
     @cached_property
-    def mixture_scorer(self) -> Scorer:
+    def _frame_processor(self) -> FrameProcessor:
+        if self.profile.engine == "numpy" or not self.voices:
+            return self.background.frame_processor
+        with needs_extra("onnx"):
+            from edgesv.graph.engine import OnnxFrameProcessor
+
+        return OnnxFrameProcessor(self.background.features, self.background.detector)
+
+    @cached_property
+    def mixture_scorers(self) -> list[CosineScorer | LikelihoodScorer]:
         if not self.voices:
             raise EnrolmentError("nobody is enrolled; run `edgesv-train enroll NAME`")
-        return self.background.mixture.scorer([voice.mixture for voice in self.voices.values()])
-
-    @cached_property
-    def _engine(self) -> tuple[FrameProcessor, Scorer] | None:
-        if self.profile.engine == "numpy" or not self.voices:
-            return None
-        with needs_extra("onnx"):
-            from edgesv.graph.engine import OnnxFrameProcessor, OnnxScorer
-
-        background = self.background
-        scorer = OnnxScorer(background.frame_processor, background.mixture, self.mixture_scorer)
-        return OnnxFrameProcessor(background.features, background.detector), scorer
+        mixtures = enumerate(self.background.mixtures)
+        return [mixture.scorer(self._sessions(mixture_name(number))) for number, mixture in mixtures]
 
     @cached_property
     def backend(self) -> Backend:
-        mixture = self._engine[1] if self._engine else self.mixture_scorer
-        confirm, calibration = None, self.background.calibration
-        backend = Backend(list(self.voices), mixture, calibration, confirm, calibration, self.false_accept_rate)
-        if self.site.confirm:
+        scorers: list[Scorer] = [*self.mixture_scorers]
+        if self._frame_processor is not self.background.frame_processor:
+            from edgesv.graph.engine import OnnxScorer
+
+            scorers = [OnnxScorer(self._frame_processor, scorer) for scorer in self.mixture_scorers]
+        confirm, fit = None, self.site.confirm
+        if fit:
             assert self.confirm_model
-            people = [voice.confirm for voice in self.voices.values()]
-            scorer = VectorScorer(self.confirm_model.embed, people, confirm_cohort(self.site.confirm.cohort))
-            backend = replace(backend, confirm=scorer, calibration=self.site.confirm.calibration)
-        return replace(backend, calibration=self.site.calibration or backend.calibration)
+            scorer = CosineScorer(self.confirm_model, fit.normaliser, self._sessions("confirm"))
+            confirm = Stage([scorer], fit.calibration or UNCALIBRATED)
+        mixture = Stage(scorers, self.background.calibration)
+        return Backend(list(self.voices), mixture, confirm, self.false_accept_rate, self.site.offset)
 
     @cached_property
     def word_matcher(self) -> WordMatcher:
@@ -115,16 +123,15 @@ class Bundle:
         return PassphraseSpotter(self.backend, self.word_matcher, phrases) if phrases else None
 
     def endpointer(self) -> Endpointer:
-        frame_processor = self._engine[0] if self._engine else self.background.frame_processor
-        return Endpointer(frame_processor, self.background.detector, self.site.noise)
+        return Endpointer(self._frame_processor, self.background.detector, speech_net(), self.site.noise)
 
     def fresh_endpointer(self) -> Endpointer:
         """For recordings that were made elsewhere: it knows nothing of this door's noise."""
-        return Endpointer(self.background.frame_processor, self.background.detector)
+        return Endpointer(self.background.frame_processor, self.background.detector, speech_net())
 
-    def answer_rule(self, digits: Sequence[int], claim: str | None, passphrase: Utterance | None = None) -> AnswerRule:
+    def answer_rule(self, digits: Sequence[int], claim: str | None) -> AnswerRule:
         words = {name: voice.words for name, voice in self.voices.items() if voice.words}
-        return AnswerRule(self.backend, self.word_matcher, words, digits, claim, passphrase)
+        return AnswerRule(self.backend, self.word_matcher, words, digits, claim)
 
     def verifier(self, claim: str | None = None, expect: Sequence[int] | None = None) -> Verifier:
         """For one stream. It accepts only `claim`, if given, and only saying the digits `expect`, if given."""

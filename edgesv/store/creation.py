@@ -8,17 +8,19 @@ import numpy as np
 
 from edgesv.errors import ModelError, StorageError
 from edgesv.speaker.embedding import EmbeddingModel, same_model
+from edgesv.speaker.normalisation import Normaliser
 from edgesv.store.archive import read_model_file
-from edgesv.store.background import Background, ConfirmFit, identity_of
+from edgesv.store.background import Background, identity_of
 from edgesv.store.bundle import Bundle, checked_background
 from edgesv.store.config import Config
+from edgesv.store.confirm_fit import ConfirmFit, campplus_fit
 from edgesv.store.download import confirm_model_file
 from edgesv.store.files import storage_errors, write_private
 from edgesv.store.home import Home
 from edgesv.store.profile import Profile, load_profile
+from edgesv.store.shipped import DATA
 from edgesv.store.site import Site
 
-DATA = Path(__file__).parents[1] / "data"
 SHIPPED_BACKGROUNDS = ("default", "paper")
 
 
@@ -34,11 +36,10 @@ def shipped_background(profile: Profile) -> Path:
 
 
 def _fit_for(model: EmbeddingModel, background: Background) -> ConfirmFit:
-    shipped = DATA / "default.npz"
-    for fit in (background.confirm, Background.from_bytes(read_model_file(shipped), shipped).confirm):
+    for fit in (background.confirm, campplus_fit()):
         if fit and same_model(fit.fingerprint, model.fingerprint):
             return fit
-    return ConfirmFit(model.fingerprint, np.zeros((0, len(model.fingerprint)), np.float32), None)
+    return ConfirmFit(model.fingerprint, Normaliser(np.zeros((0, len(model.fingerprint)), np.float32), 0, 0), None)
 
 
 def with_false_accept_percent(config_text: bytes, percent: float) -> bytes:

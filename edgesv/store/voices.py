@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from edgesv.errors import ModelError
+from edgesv.speaker.scorer import Session
 from edgesv.store.archive import pack, unpack
 from edgesv.store.people import Kind, Model
 from edgesv.store.site import Site
@@ -12,14 +13,23 @@ from edgesv.units import Arrays, Floats
 
 @dataclass
 class Voice:
-    mixture: list[Floats] = field(default_factory=list)  # one a session
-    confirm: list[Floats] = field(default_factory=list)
+    sessions: dict[str, list[Session]] = field(default_factory=dict)  # by the name of the model's array
+    problems: list[str] = field(default_factory=list)  # with the microphone or the room, at the last session
     words: list[tuple[int, Floats]] = field(default_factory=list)  # a digit and a take of it
     passphrase: list[Floats] = field(default_factory=list)
 
+    def add(self, voiceprints: Arrays, speech_s: float) -> "Voice":
+        for name, voiceprint in voiceprints.items():
+            self.sessions.setdefault(name, []).append(Session(voiceprint, speech_s))
+        return self
 
-def stored(kind: Kind, arrays: Arrays, speech_s: float, site: Site) -> Model:
-    return Model(kind, speech_s, pack(f"{kind} model", {"background_id": site.background_id}, arrays))
+
+def mixture_name(number: int) -> str:
+    return f"mixture_{number}" if number else "mixture"
+
+
+def stored(kind: Kind, arrays: Arrays, speech_s: float, site: Site, **notes: object) -> Model:
+    return Model(kind, speech_s, pack(f"{kind} model", {"background_id": site.background_id, **notes}, arrays))
 
 
 def load_voices(models: Iterable[tuple[str, Model]], site: Site, source: object) -> dict[str, Voice]:
@@ -33,8 +43,8 @@ def load_voices(models: Iterable[tuple[str, Model]], site: Site, source: object)
             if model.kind == "voice":
                 if ("confirm" in arrays) != bool(site.confirm):
                     raise ModelError(f"{label} and this home disagree on whether there is a confirm model")
-                voice.mixture.append(arrays["mixture"])
-                voice.confirm += [arrays["confirm"]] if site.confirm else []
+                voice.add(arrays, model.speech_s)
+                voice.problems = header.get("problems", [])
             else:
                 ends = arrays["ends"].tolist()
                 takes = [arrays["frames"][start:end] for start, end in zip([0, *ends], ends, strict=False)]

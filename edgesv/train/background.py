@@ -1,89 +1,112 @@
-"""Train a background model, and find the scores that strangers reach with it."""
+"""Train a background model, and calibrate it at simulated doors."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from edgesv.augment.augmenter import Augmenter
-from edgesv.augment.noises import filtered, random_equaliser
-from edgesv.augment.scenes import in_room, random_room
-from edgesv.decision.calibration import Calibration
+from edgesv.augment.doors import random_door
 from edgesv.enrolment.voiceprints import make_voiceprint
-from edgesv.parallel import Progress, no_progress
-from edgesv.speaker.cosine import Cohort, VectorScorer, confirm_cohort, mixture_cohort
+from edgesv.parallel import Progress, in_parallel, no_progress
+from edgesv.speaker.cosine import CosineScorer, Extractor
 from edgesv.speaker.embedding import EmbeddingModel
-from edgesv.speaker.mixture import Mixture
+from edgesv.speaker.gmm_ubm import LikelihoodModel
 from edgesv.speaker.scorer import Scorer
-from edgesv.speaker.supervector import SupervectorModel
-from edgesv.store.background import Background, ConfirmFit
+from edgesv.speaker.supervector import SupervectorExtractor, SupervectorModel
+from edgesv.store.background import Background, Mixture
+from edgesv.store.confirm_fit import ConfirmFit
 from edgesv.store.profile import Profile
+from edgesv.store.shipped import speech_net
+from edgesv.store.voices import Voice, mixture_name
+from edgesv.train.calibration import fit_calibrations
+from edgesv.train.cohorts import Cohorts, embedding_normaliser, gather_cohorts, supervector_normaliser
 from edgesv.train.detector import train_detector
-from edgesv.train.mixtures import train_cohort, train_mixture
+from edgesv.train.door_trials import TRY_SNRS_DB, DoorTrials, Simulator, Visitor
+from edgesv.train.mixtures import train_likelihood, train_supervectors
 from edgesv.train.sampling import seeded
 from edgesv.train.speakers import Speakers
-from edgesv.units import Floats
+from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.frame_processor import FrameProcessor
-from edgesv.vad.utterance import Utterance
 
-DOOR_SPEAKERS, MOST_DOORS = 90, 4
-ENROL_PIECES, COHORT_PIECES = 8, 4
-TRY_SNRS_DB = (30, 20, 10, 5, 0)
-RAREST_RATE, FEWEST_RARE_SCORES = 1e-3, 30
+DOOR_SPEAKERS, FEWEST_DOORS, MOST_DOORS = 24, 12, 120
+NEIGHBOURS = 5 * DOOR_SPEAKERS
+MOST_ENROLLED_PIECES = 10
 
 
 @dataclass(frozen=True)
 class Trainer:
     speakers: Speakers
     augmenter: Augmenter
-    mixture: Mixture
+    models: Sequence[SupervectorExtractor | LikelihoodModel]
     confirm: EmbeddingModel | None
+    cohorts: Cohorts
 
-    def stranger_scores(self, voices: Floats | None) -> dict[str, Floats]:
-        """By stage. At each simulated door everyone enrols and tries through one room and microphone."""
-        names = self.speakers.sample(DOOR_SPEAKERS * MOST_DOORS, "doors")
-        doors = max(2, len(names) // DOOR_SPEAKERS)
-        found = [self._door(door, names[door::doors], voices) for door in range(doors)]
-        return {stage: np.concatenate([scores[stage] for scores in found]) for stage in found[0]}
+    def mixtures(self, cohorts: Cohorts) -> list[Mixture]:
+        return [
+            model
+            if isinstance(model, LikelihoodModel)
+            else SupervectorModel(model, supervector_normaliser(cohorts.vectors[at]))
+            for at, model in enumerate(self.models)
+        ]
 
-    def _door(self, door: int, names: list[str], voices: Floats | None) -> dict[str, Floats]:
-        door_rng = seeded(self.speakers.seed, "door", door)
-        taps, gains = random_room(door_rng), random_equaliser(2, door_rng)
+    def scorers(self, names: Sequence[str], voices: list[Voice]) -> list[Scorer]:
+        cohorts = self.cohorts.without(names)
+        scorers: list[Scorer] = [
+            mixture.scorer([voice.sessions[mixture_name(at)] for voice in voices])
+            for at, mixture in enumerate(self.mixtures(cohorts))
+        ]
+        if self.confirm:
+            people = [voice.sessions["confirm"] for voice in voices]
+            scorers.append(CosineScorer(self.confirm, embedding_normaliser(cohorts.vectors[-1]), people))
+        return scorers
 
-        def placed(pieces: list[Floats]) -> list[Floats]:
-            return [filtered(in_room(piece, taps), gains) for piece in pieces[:ENROL_PIECES]]
+    @property
+    def simulator(self) -> Simulator:
+        augmenter = self.augmenter
+        endpointer = partial(Endpointer, augmenter.frame_processor, augmenter.detector, speech_net())
+        voiceprint = partial(make_voiceprint, augmenter, self.mixtures(self.cohorts), self.confirm)
+        return Simulator(endpointer, voiceprint, self.speakers.babble_voices)
 
-        def enrol(_: str, pieces: list[Floats], __: np.random.Generator) -> dict[str, Floats]:
-            return make_voiceprint(self.augmenter, self.mixture, self.confirm, placed(pieces))
+    def door_trials(self, speakers: Speakers, count: int, purpose: str) -> list[DoorTrials]:
+        simulator = self.simulator
 
-        prints = list(self.speakers.map_named(enrol, f"Enrolling at door {door + 1}", names))
-        scorers = {"mixture": self._mixture_scorer([[found["mixture"]] for found in prints])}
-        if self.confirm and voices is not None:
-            people = [[found["confirm"]] for found in prints]
-            scorers["confirm"] = _without_themselves(self.confirm.embed, people, confirm_cohort(voices))
+        def at_door(number: int) -> DoorTrials | None:
+            rng = seeded(speakers.seed, purpose, number)
+            # Neighbouring folders tend to come from one source, as a door's visitors share a language and an accent.
+            first = rng.integers(max(1, len(speakers.names) - NEIGHBOURS + 1))
+            near = speakers.names[first : first + NEIGHBOURS]
+            most = len(near) // 2 if speakers is self.speakers else len(near)  # some must be left for the cohort
+            names = [near[at] for at in rng.permutation(len(near))[: min(DOOR_SPEAKERS, most)]]
+            visitors = [_visitor(speakers, name, rng) for name in names]
+            return simulator.trials(random_door(rng), visitors, partial(self.scorers, names), rng)
 
-        def attempt(name: str, pieces: list[Floats], rng: np.random.Generator) -> dict[str, list[float]]:
-            said = (placed(pieces) * len(TRY_SNRS_DB))[: len(TRY_SNRS_DB)]
-            tries = self.augmenter.in_random_noise(said, TRY_SNRS_DB, rng, self.speakers.babble_voices)
-            return {
-                stage: [score for one in tries for score in np.delete(scorer.scores(one), names.index(name)).tolist()]
-                for stage, scorer in scorers.items()
-            }
-
-        rows = list(self.speakers.map_named(attempt, f"Trying door {door + 1}", names))
-        return {stage: np.concatenate([row[stage] for row in rows]) for stage in scorers}
-
-    def _mixture_scorer(self, people: list[list[Floats]]) -> Scorer:
-        if isinstance(self.mixture, SupervectorModel):
-            return _without_themselves(self.mixture.embed, people, mixture_cohort(self.mixture.cohort))
-        return self.mixture.scorer(people)
+        return list(filter(None, in_parallel(at_door, range(count), "Trying simulated doors", speakers.progress)))
 
 
-def _without_themselves(embed: Callable[[Utterance], Floats], people: list[list[Floats]], cohort: Cohort) -> Scorer:
-    """Real visitors are not in the cohort, so each person's own entry, the nearest, is left out."""
-    own = (np.array([sessions[0][1] for sessions in people], np.float32) @ cohort.vectors.T).argmax(axis=1)
-    return VectorScorer(embed, people, replace(cohort, vectors=np.delete(cohort.vectors, own, axis=0)))
+def _visitor(speakers: Speakers, name: str, rng: np.random.Generator) -> Visitor:
+    """Their enrolment folder if they have one. Speech that was enrolled still serves as a stranger's try."""
+    enrolment, rest = speakers.split_pieces(name, rng)
+    enrolment = enrolment[: rng.integers(min(3, len(enrolment)), MOST_ENROLLED_PIECES + 4)][:MOST_ENROLLED_PIECES]
+    pool = [*rest, *enrolment][: len(TRY_SNRS_DB)]
+    picks = np.resize(np.arange(len(pool)), len(TRY_SNRS_DB))
+    return Visitor(enrolment, [pool[at] for at in picks], (picks < len(rest)).tolist())
+
+
+def prepare(folder: Path, profile: Profile, confirm: EmbeddingModel | None, seed: int, progress: Progress) -> Trainer:
+    speakers, processor = Speakers(folder, seed, progress), FrameProcessor(profile.features)
+    augmenter = Augmenter(processor, train_detector(processor, speakers))
+    supervectors = (
+        train_supervectors(augmenter, profile.mixture, speakers) if profile.mixture.method == "supervector" else []
+    )
+    models: list[SupervectorExtractor | LikelihoodModel] = [*supervectors] or [
+        train_likelihood(augmenter, profile.mixture, speakers)
+    ]
+    extractors: list[Extractor] = [*supervectors, *([confirm] if confirm else [])]
+    cohorts = gather_cohorts(augmenter, extractors, speakers) if extractors else Cohorts([], [])
+    return Trainer(speakers, augmenter, models, confirm, cohorts)
 
 
 def train_background(
@@ -92,18 +115,26 @@ def train_background(
     confirm: EmbeddingModel | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
+    sessions_folder: Path | None = None,
 ) -> Background:
-    speakers, frame_processor = Speakers(folder, seed, progress), FrameProcessor(profile.features)
-    augmenter = Augmenter(frame_processor, train_detector(frame_processor, speakers))
-    trainer = Trainer(speakers, augmenter, train_mixture(augmenter, profile.mixture, speakers), confirm)
-    cohort = train_cohort(augmenter, confirm.embed, speakers, COHORT_PIECES) if confirm else None
-    scores = trainer.stranger_scores(cohort)
-    rarest_rate = min(max(RAREST_RATE, FEWEST_RARE_SCORES / len(scores["mixture"])), 0.05)
-    calibration = Calibration.fit(scores["mixture"], rarest_rate)
-    background = Background(
-        profile.features, profile.mixture, frame_processor, augmenter.detector, trainer.mixture, calibration
+    """`sessions_folder` holds other people, recorded on more than one day, to calibrate the mixtures on."""
+    returning = Speakers(sessions_folder, seed, progress) if sessions_folder else None
+    trainer = prepare(folder, profile, confirm, seed, progress)
+    count = min(max(len(trainer.speakers.names) // 2, FEWEST_DOORS), MOST_DOORS)
+    doors = trainer.door_trials(trainer.speakers, count, "doors")
+    new_doors = trainer.door_trials(returning, max(FEWEST_DOORS, count // 2), "sessions") if returning else doors
+    calibration, confirm_calibration = fit_calibrations(doors, new_doors, len(trainer.models))
+    fit = (
+        ConfirmFit(confirm.fingerprint, embedding_normaliser(trainer.cohorts.vectors[-1]), confirm_calibration)
+        if confirm
+        else None
     )
-    if not confirm or cohort is None:
-        return background
-    fit = ConfirmFit(confirm.fingerprint, cohort, Calibration.fit(scores["confirm"], rarest_rate))
-    return replace(background, confirm=fit)
+    augmenter = trainer.augmenter
+    return Background(
+        profile.mixture,
+        augmenter.frame_processor,
+        augmenter.detector,
+        trainer.mixtures(trainer.cohorts),
+        calibration,
+        fit,
+    )

@@ -5,26 +5,27 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from edgesv.audio.ring import RingBuffer
+from edgesv.features.frontend import FrontEnd
 from edgesv.features.listening import LAG_FRAMES
 from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, RATE_HZ, Floats
+from edgesv.vad import speech_net
 from edgesv.vad.frame_processor import FrameProcessor
-from edgesv.vad.max_rule import SpeechDetector
+from edgesv.vad.max_rule import SILENCE_LLR, SpeechDetector
 from edgesv.vad.noise_model import NoiseModel
 from edgesv.vad.noise_tracker import NoiseTracker
+from edgesv.vad.speech_net import DELAY_FRAMES, FRAMES_PER_ROW, PAST_FRAMES, SpeechNet
 from edgesv.vad.utterance import Utterance
 
 # Steps depend on the stream alone, so the caller's blocks change nothing. Idle steps are long
 # because calls cost more than arithmetic, and no decision is due within a second of silence.
 FIRST_STEP_FRAMES, IDLE_STEP_FRAMES, SPEECH_STEP_FRAMES = 96, 48, 16
-BURST_FRAMES = 20
-ONSET_LLR, SUSTAIN_LLR = 0.0, -3.0
-LLR_PER_SWING_DB, MOST_SWING_DB = 0.3, 7.0
-FAINT_LLR, CLEAR_LLR, SUSTAIN_RANGE = 3.0, 5.0, 8.0
+BURST_FRAMES = 10
+WAKE_LLR, ASLEEP_LOGIT = 1.0, -6.0
+ONSET_LOGIT, SUSTAIN_LOGIT, SUSTAIN_RANGE = 0.0, -1.0, 6.0
 PAD_FRAMES = 5
-PAUSE_FRAMES = 75
+PAUSE_FRAMES = 65
 LONGEST_FRAMES = 500
-NOISE_FRAMES, NOISE_GUARD_FRAMES, RELEARN_FRAMES = 300, 40, 96
-PAUSE_SEARCH_FRAMES = 200
+NOISE_FRAMES, RELEARN_FRAMES = 300, 96
 HISTORY_FRAMES = LONGEST_FRAMES + 2 * FIRST_STEP_FRAMES
 LOUDEST_SAMPLE = 1e6
 
@@ -39,15 +40,16 @@ class Endpointer:
     """
 
     def __init__(
-        self, frame_processor: FrameProcessor, detector: SpeechDetector, start_noise: NoiseModel | None = None
+        self, processor: FrameProcessor, detector: SpeechDetector, net: SpeechNet, start_noise: NoiseModel | None = None
     ) -> None:
-        self._frame_processor = frame_processor
-        self._tracker = NoiseTracker(detector, start_noise, frame_processor.front_end.filters)
-        self._span_samples = frame_processor.front_end.span_samples
+        self._processor, self._net = processor, net
+        self._net_front_end = None if processor.settings == speech_net.FEATURES else FrontEnd(speech_net.FEATURES)
+        self._tracker = NoiseTracker(detector, start_noise)
+        self._span_samples = processor.front_end.span_samples
         self._samples = RingBuffer(HISTORY_FRAMES * HOP_SAMPLES)
-        self._bands = RingBuffer(HISTORY_FRAMES, (frame_processor.front_end.band_count,))
-        self._features = RingBuffer(HISTORY_FRAMES, (frame_processor.listening.count,))
-        self._llrs = RingBuffer(HISTORY_FRAMES, (2,))
+        self._bands = RingBuffer(HISTORY_FRAMES, (processor.front_end.band_count,))
+        self._features = RingBuffer(HISTORY_FRAMES, (processor.listening.count,))
+        self._llrs, self._logits = RingBuffer(HISTORY_FRAMES), RingBuffer(HISTORY_FRAMES)
         self._due_sample = FIRST_STEP_FRAMES * HOP_SAMPLES
         self._start_frame: int | None = None
         self._speech_end_frame = 0
@@ -80,6 +82,9 @@ class Endpointer:
         if (utterance := self._step()) and utterance.ended:
             yield utterance
         if self._start_frame is not None:
+            if self._speech_end_frame == self._logits.end:  # the network has yet to speak of the last frames
+                self._logits.append(np.zeros(self._bands.end - self._logits.end))
+                self._speech_end_frame = self._logits.end
             yield self._finish(self._start_frame)
 
     def utterances(self, blocks: Iterable[Floats]) -> Iterator[Utterance]:
@@ -94,83 +99,88 @@ class Endpointer:
         self._free_frame = -(-self._samples.end // HOP_SAMPLES)
 
     def _step(self) -> Utterance | None:
-        first = self._bands.end
-        samples = self._samples.span(first * HOP_SAMPLES, self._samples.end)
+        samples = self._samples.span(self._bands.end * HOP_SAMPLES, self._samples.end)
         utterance = None
         if len(samples) >= self._span_samples:
-            self._hear(samples, first)
-            utterance = self._segment(first)
+            first = self._logits.end
+            self._hear(samples)
             self._follow_noise()
+            utterance = self._segment(first)
         step = SPEECH_STEP_FRAMES if self.in_speech else IDLE_STEP_FRAMES if self._tracker.rule else FIRST_STEP_FRAMES
         self._due_sample = self._samples.end + step * HOP_SAMPLES
         return utterance
 
-    def _hear(self, samples: Floats, first: int) -> None:
+    def _hear(self, samples: Floats) -> None:
         if not np.abs(samples).max() < LOUDEST_SAMPLE:  # also true of NaN
             samples[:] = 0
-            self.drop_evidence()
+        first, rule = self._bands.end, self._tracker.rule
         before = self._features.span(first - LAG_FRAMES, first) if first else None
-        if not self._tracker.rule:
-            bands, features = self._frame_processor.measure(samples, before)
-            self._tracker.learn_from_pauses(features, bands)
-            llrs: Floats = np.full((len(bands), 2), -1, np.float32)
-        if self._tracker.rule:
-            bands, features, llrs = self._frame_processor.hear(samples, before, self._tracker.rule)
+        if rule:
+            bands, features, llrs = self._processor.hear(samples, before, rule)
+        else:
+            bands, features = self._processor.measure(samples, before)
         self._bands.append(bands)
         self._features.append(features)
+        self._classify(not rule or self.in_speech or np.correlate(llrs, _BURST).max() > WAKE_LLR)
+        if not rule:
+            self._follow_noise()
+            rule = self._tracker.rule
+            llrs = rule.llrs(features) if rule else np.full(len(bands), SILENCE_LLR)
         self._llrs.append(llrs)
 
+    def _classify(self, awake: bool) -> None:
+        stop = self._bands.end // FRAMES_PER_ROW * FRAMES_PER_ROW
+        if (count := stop - DELAY_FRAMES - self._logits.end) <= 0:
+            return
+        if not awake:
+            self._logits.append(np.full(count, ASLEEP_LOGIT))
+            return
+        start = max(0, stop - count - PAST_FRAMES)
+        if self._net_front_end:
+            wave = self._samples.span(start * HOP_SAMPLES, self._samples.end)
+            bands = self._net_front_end.bands(np.pad(wave - wave.mean(), (0, HOP_SAMPLES)))[: stop - start]
+        else:
+            bands = self._bands.span(start, stop)
+        self._logits.append(self._net.logits(bands, count))
+
     def _segment(self, first: int) -> Utterance | None:
-        """Speech is a burst of frames that, on average, beat every other model."""
-        now = self._llrs.end
+        now = self._logits.end
         origin = max(first + 1 - BURST_FRAMES, self._free_frame)
-        if (noise := self.noise) and now - origin >= BURST_FRAMES:
-            self._note_bursts(np.correlate(self._llrs.span(origin, now)[:, 1], _BURST), origin, noise)
+        if self.noise and now - origin >= BURST_FRAMES:
+            self._note_bursts(np.correlate(self._logits.span(origin, now), _BURST), origin)
         if self._start_frame is None:
             return None
         # A blip gets less patience, so that it does not become the start of the speech that follows it.
-        patience = min(PAUSE_FRAMES, self._speech_end_frame - self._start_frame - BURST_FRAMES // 2)
+        patience = min(PAUSE_FRAMES, self._speech_end_frame - self._start_frame)
         if now - self._speech_end_frame >= patience or now - self._start_frame >= LONGEST_FRAMES:
             return self._finish(self._start_frame)
         return self._utterance(self._start_frame, now, ended=False)
 
-    def _note_bursts(self, llrs: Floats, origin: int, noise: NoiseModel) -> None:
-        # A restless noise beats its own model now and then, so speech must beat it by more.
-        restless = LLR_PER_SWING_DB * min(noise.swing_db, MOST_SWING_DB)
-        needed, peak = ONSET_LLR + restless, float(llrs.max())
+    def _note_bursts(self, bursts: Floats, origin: int) -> None:
+        needed, peak = ONSET_LOGIT, float(bursts.max())
         if self._start_frame is not None:
-            # Faint speech is followed far into the noise. Clear speech has no need of that, before it or after.
-            if peak > CLEAR_LLR and self._peak < FAINT_LLR and origin - self._start_frame > PAUSE_FRAMES:
-                self._start_frame = None
-            else:
-                needed = max(SUSTAIN_LLR + restless, self._peak - SUSTAIN_RANGE)
+            # Faint speech is followed far into the noise. Clear speech has no need of that.
+            needed = max(SUSTAIN_LOGIT, min(self._peak - SUSTAIN_RANGE, ONSET_LOGIT))
         if peak > needed:
-            (bursts,) = (llrs > needed).nonzero()
+            (above,) = (bursts > needed).nonzero()
             if self._start_frame is None:
-                self._start_frame, self._peak = max(origin + int(bursts[0]) - PAD_FRAMES, self._free_frame), peak
-            self._speech_end_frame, self._peak = origin + int(bursts[-1]) + BURST_FRAMES, max(self._peak, peak)
+                self._start_frame, self._peak = max(origin + int(above[0]) - PAD_FRAMES, self._free_frame), peak
+            self._speech_end_frame, self._peak = origin + int(above[-1]) + BURST_FRAMES, max(self._peak, peak)
 
     def _finish(self, start: int) -> Utterance:
         self._start_frame = None
-        self._free_frame = self._speech_end_frame
-        return Utterance.joined([self._utterance(start, self._speech_end_frame, ended=True)])
+        self._free_frame = min(self._speech_end_frame + PAD_FRAMES, self._logits.end)
+        return Utterance.joined([self._utterance(start, self._free_frame, ended=True)])
 
     def _utterance(self, start: int, stop: int, ended: bool) -> Utterance:
         assert self.noise
         samples = self._samples.span(start * HOP_SAMPLES, (stop - 1) * HOP_SAMPLES + self._span_samples)
-        bands, llrs = self._bands.span(start, stop), self._llrs.span(start, stop)
-        return Utterance(start / FRAMES_PER_S, self.heard_s, samples, bands, llrs, self.noise, ended)
+        bands, llrs, logits = (ring.span(start, stop) for ring in (self._bands, self._llrs, self._logits))
+        return Utterance(start / FRAMES_PER_S, self.heard_s, samples, bands, llrs, logits, self.noise, ended)
 
     def _follow_noise(self) -> None:
-        now = self._bands.end
-        if now - self._learnt_frame < RELEARN_FRAMES:
-            return
-        if self._start_frame is None:
-            start, stop = max(self._free_frame, now - NOISE_FRAMES), now - NOISE_GUARD_FRAMES
-            if stop - start >= RELEARN_FRAMES:
-                self._tracker.learn(self._features.span(start, stop), self._bands.span(start, stop))
-                self._learnt_frame = now
-        elif now - self._start_frame >= RELEARN_FRAMES:
-            start = max(self._start_frame, now - PAUSE_SEARCH_FRAMES)
-            self._tracker.learn_from_pauses(self._features.span(start, now), self._bands.span(start, now))
+        now = self._logits.end
+        if now - self._learnt_frame >= RELEARN_FRAMES or not self._tracker.rule:
+            rings = self._features, self._bands, self._logits
+            self._tracker.follow(*(ring.span(max(0, now - NOISE_FRAMES), now) for ring in rings))
             self._learnt_frame = now

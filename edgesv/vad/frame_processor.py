@@ -1,4 +1,4 @@
-"""Samples in, each frame's bands, features and max-rule llrs out."""
+"""Samples in, each frame's bands, features and max-rule log-likelihood ratio out."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class FrameProcessor:
     """The NumPy engine for the work that is done on every frame. It keeps no state."""
 
     def __init__(self, settings: FeatureSettings) -> None:
-        self.front_end = FrontEnd(settings)
+        self.settings, self.front_end = settings, FrontEnd(settings)
         self.listening = ListeningFeatures(self.front_end)
 
     def measure(self, samples: Floats, before: Floats | None = None) -> tuple[Floats, Floats]:

@@ -6,40 +6,45 @@ from functools import cached_property
 
 import numpy as np
 
-from edgesv.units import FRAMES_PER_S, Flags, Floats
+from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, Flags, Floats
 from edgesv.vad.max_rule import SILENCE_LLR
 from edgesv.vad.noise_model import NoiseModel
 
-CLEAR_FROM, CLEAR_ALLOWANCE_DB = 2.5, 2.0
+CLEAR_LOGIT = 2.5
 SNR_RANGE_DB = (-10.0, 40.0)
 
 
 @dataclass(frozen=True)
 class Utterance:
-    """`bands` and `llrs` have a row a frame. `samples` are those of the same frames."""
+    """`bands`, the max rule's `llrs` and the speech network's `logits` have a row a frame, and `samples` span them."""
 
     start_s: float
     end_s: float
     samples: Floats
     bands: Floats
     llrs: Floats
+    logits: Floats
     noise: NoiseModel
     ended: bool = True
 
     @cached_property
     def counted(self) -> Flags:
         """The frames that the max rule lets count."""
-        return self.llrs[:, 0] > 0
+        return self.llrs > 0
+
+    @property
+    def counted_s(self) -> float:
+        return int(np.count_nonzero(self.counted)) / FRAMES_PER_S
 
     @property
     def audible(self) -> Flags:
         """The frames that are not digital silence."""
-        return self.llrs[:, 0] > SILENCE_LLR
+        return self.llrs > SILENCE_LLR
 
     @cached_property
     def speech_s(self) -> float:
-        """Time in frames that are more like speech than like the noise or any other sound."""
-        return int(np.count_nonzero(self.llrs[:, 1] > 0)) / FRAMES_PER_S
+        """Time in frames that stand out of the noise and are more like speech than like any other sound."""
+        return int(np.count_nonzero(self.counted & (self.logits > 0))) / FRAMES_PER_S
 
     @property
     def duration_s(self) -> float:
@@ -52,22 +57,28 @@ class Utterance:
         return float(np.clip(10 * np.log10(excess), *SNR_RANGE_DB).mean())
 
     @cached_property
-    def peak_speech_llr(self) -> float:
-        """How far its best second is more like speech than like anything else: under 2 for most noises."""
-        return float(np.convolve(self.llrs[:, 1], np.ones(FRAMES_PER_S), "same").max()) / FRAMES_PER_S
+    def peak_speech_logit(self) -> float:
+        """How sure the network is of the best second."""
+        return float(np.convolve(self.logits, np.ones(FRAMES_PER_S), "same").max()) / FRAMES_PER_S
 
     @property
     def is_clear(self) -> bool:
-        """It sounds like speech, and stands further above the noise than the noise itself swings."""
-        return self.peak_speech_llr >= CLEAR_FROM and self.snr_db >= self.noise.swing_db - CLEAR_ALLOWANCE_DB
+        """It is surely a voice near the microphone."""
+        return self.peak_speech_logit >= CLEAR_LOGIT
+
+    def part(self, start: int, stop: int) -> "Utterance":
+        """Those frames alone."""
+        overlap = len(self.samples) - len(self.bands) * HOP_SAMPLES
+        rows = {name: getattr(self, name)[start:stop] for name in ("bands", "llrs", "logits")}
+        samples = self.samples[start * HOP_SAMPLES : stop * HOP_SAMPLES + overlap]
+        return replace(self, start_s=self.start_s + start / FRAMES_PER_S, samples=samples, **rows)
 
     @classmethod
     def joined(cls, parts: Sequence["Utterance"]) -> "Utterance":
+        names = "samples", "bands", "llrs", "logits"
         return replace(
             max(parts, key=lambda part: part.speech_s),
             start_s=parts[0].start_s,
             end_s=parts[-1].end_s,
-            samples=np.concatenate([part.samples for part in parts]),
-            bands=np.concatenate([part.bands for part in parts]),
-            llrs=np.concatenate([part.llrs for part in parts]),
+            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names},  # type: ignore[arg-type]
         )

@@ -1,7 +1,7 @@
 import pytest
 from helpers import CORPUS, accepted, digits, outcomes, rows, run, scene, write
 
-from edgesv import Verifier, read_audio
+from edgesv import read_audio
 
 ASKED = (4, 7, 2, 9)
 
@@ -36,11 +36,9 @@ def test_a_challenge_is_used_once(taught):
     assert accepted(taught.verifier(expect=ASKED), scene(2, wrong, 4, right, 1)) == []
 
 
-def test_a_recorded_passphrase_does_not_carry_a_strangers_answer(taught):
-    phrase = heard(taught, digits("jackson", (8, 1, 5, 3, 8, 1, 5, 3), gap_s=0))
+def test_a_claim_admits_only_that_persons_answer(taught):
     for who, expected in (("george", []), ("lucas", []), ("jackson", ["jackson"])):
-        verifier = Verifier(taught.endpointer(), taught.answer_rule(ASKED, "jackson", phrase))
-        assert accepted(verifier, scene(2, digits(who, ASKED), 1)) == expected
+        assert accepted(taught.verifier("jackson", ASKED), scene(2, digits(who, ASKED), 1)) == expected
 
 
 def test_the_passphrase_is_spotted_but_not_other_words_or_an_unlike_voice(taught):

@@ -113,18 +113,12 @@ def test_memory_stays_flat(bundle, stranger):
     assert min(used[-5:]) - min(used[5:10]) < 50_000
 
 
-def test_more_people_more_chances_and_a_lower_rate_all_raise_the_threshold(bundle, member):
-    (heard,) = bundle.endpointer().utterances([member])
-    backend = bundle.backend
-    usual = backend.weigh(heard).threshold
-    assert backend.weigh(heard, claim="ann").threshold < usual < backend.weigh(heard, chances=4).threshold
-    assert replace(backend, false_accept_rate=1e-5).weigh(heard).threshold > usual
-
-
-def test_each_near_miss_raises_the_threshold_for_a_while(bundle, member):
-    strict = replace(bundle, false_accept_rate=1e-30)
-    first, second, later = strict.verifier().decisions([member, member, hiss(70), member])
-    assert first.threshold == later.threshold < second.threshold
+def test_the_shipped_calibration_gives_the_mixtures_a_say_beside_the_confirm_model(taught_home):
+    backend = taught_home.bundle().backend
+    (heard,) = taught_home.bundle().endpointer().utterances([scene(2, digits("jackson", range(5), gap_s=0), 1)])
+    evidence = backend.evidence(heard)
+    unlike = replace(evidence, statistics=[*(one[::-1] for one in evidence.statistics[:-1]), evidence.statistics[-1]])
+    assert backend.llrs(unlike)[0] < backend.llrs(evidence)[0] - 1
 
 
 def test_a_score_does_not_depend_on_who_else_is_enrolled(bundle, member, tmp_path):

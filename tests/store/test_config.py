@@ -2,8 +2,9 @@ import pytest
 
 from edgesv.errors import ConfigError
 from edgesv.store.config import Config, load_config
-from edgesv.store.creation import DATA, shipped_background, with_false_accept_percent
+from edgesv.store.creation import shipped_background, with_false_accept_percent
 from edgesv.store.profile import load_profile, shipped_profiles
+from edgesv.store.shipped import DATA
 
 TEMPLATE = (DATA / "config.yaml").read_text()
 

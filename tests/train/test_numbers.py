@@ -6,11 +6,8 @@ from scipy.stats import norm
 from sklearn.metrics import roc_curve
 
 from edgesv.augment.noises import coloured_noise
-from edgesv.decision.calibration import Calibration
-from edgesv.errors import EnrolmentError
 from edgesv.evaluate.metrics import ErrorCurve, Trials
 from edgesv.train.sampling import Reservoir
-from edgesv.train.site import fit_calibration
 
 
 @pytest.mark.parametrize("beta", [0, 1, 2])
@@ -32,19 +29,6 @@ def test_error_rates_agree_with_scikit_learn_and_with_theory():
     assert figures["refused_percent"] == pytest.approx(100 * (1 - hit[let_in <= 0.01].max()))
     low, high = curve.bounds(0.01, rng)["eer_percent"]
     assert low < figures["eer_percent"] < high < low + 2
-
-
-def test_a_calibration_errs_on_the_safe_side_beyond_its_trials():
-    calibration = Calibration.fit(np.random.default_rng(0).standard_normal(200_000), 1e-3)
-    assert calibration.score_at(0.01) == pytest.approx(norm.isf(0.01), abs=0.03)
-    assert norm.isf(1e-5) < calibration.score_at(1e-5) < norm.isf(1e-5) + 0.6
-
-
-def test_too_few_tries_support_no_rate():
-    scores = np.random.default_rng(0).standard_normal((300, 5))
-    with pytest.raises(EnrolmentError, match="needs 3000"):
-        fit_calibration(scores, 0.001)
-    assert np.mean(scores.max(axis=1) > fit_calibration(scores, 0.01).score_at(0.01 / 5)) <= 0.01
 
 
 def test_a_reservoir_samples_evenly():

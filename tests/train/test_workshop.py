@@ -97,14 +97,3 @@ def test_the_sites_noise_is_where_a_stream_starts(home, member, tmp_path):
     assert accepted(home.verifier(), member[2 * RATE :]) == ["ann"]
     for wave, cause in ((hiss(1), "needs 2 s"), (scene(demo("voice-a")), "mostly speech")):
         assert cause in run("edgesv-train", "noise", write(tmp_path / "bad.wav", wave), home=home, ok=False).stderr
-
-
-def test_calibrate_sets_the_rate_that_the_recordings_support(home, member):
-    need_shared()
-    others = sorted(CORPUS.glob("eval/*/same"))[:25]
-    assert "cannot support" in run("edgesv-train", "calibrate", *others, home=home, ok=False).stderr
-    assert home.bundle().site.calibration is None
-    run("edgesv-train", "calibrate", *others, "--false-accept-percent", 5, home=home)
-    assert home.config().false_accept_percent == 5
-    assert home.bundle().backend.calibration == home.bundle().site.calibration
-    assert accepted(home.verifier(), member) == ["ann"]

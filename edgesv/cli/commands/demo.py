@@ -11,7 +11,8 @@ from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, say
 from edgesv.enrolment.sessions import enroll
 from edgesv.evaluate.protocol import Condition
-from edgesv.store.creation import DATA, create_home
+from edgesv.store.creation import create_home
+from edgesv.store.shipped import DATA
 from edgesv.units import RATE_HZ
 
 VOICES = DATA / "demo"

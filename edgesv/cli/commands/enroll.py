@@ -8,7 +8,7 @@ from edgesv.audio.files import read_audio, recordings_among, speaker_folders
 from edgesv.cli.options import DATE, FOLDER, home_option, json_option
 from edgesv.cli.output import Failures, emit, say, warn
 from edgesv.cli.progress import progress
-from edgesv.enrolment.sessions import Existing, Session, likeness_warnings, prepare_session, store_session
+from edgesv.enrolment.sessions import Existing, Session, prepare_session, session_warnings, store_session
 from edgesv.enrolment.speech import find_speech
 from edgesv.errors import AudioError, ConfigError, EnrolmentError
 from edgesv.parallel import in_parallel
@@ -46,7 +46,7 @@ def _checked_name(people: People, name: str, existing: Existing) -> str:
 
 
 def _report(bundle: Bundle, name: str, session: Session, as_json: bool) -> None:
-    warnings = session.warnings + likeness_warnings(bundle, name, session.sample)
+    warnings = session_warnings(bundle, name, session)
     if as_json:
         emit({"name": name, "speech_s": session.model.speech_s, "warnings": warnings})
     else:
@@ -90,7 +90,7 @@ def _from_microphone(
         with guided(home, bundle) as guide:
             session = prepare_session(bundle, guide.speech())
             store_session(people, name, session, existing, consent)
-            _report(bundle, name, session, as_json)
+            _report(bundle.with_people_of(home), name, session, as_json)
             if words and existing != "add":
                 people.update(name, [guide.passphrase()], dropping=["passphrase"])
                 people.update(name, [guide.digits()], dropping=["words"])

@@ -28,8 +28,8 @@ def command(
         create_home_from_export(home, export, confirm_model, downloaded)
     else:
         create_home(home.path, profile, confirm_model, background, downloaded)
-    site = Site.from_bytes(home.site_file.read_bytes(), home.site_file)
-    if site.confirm and not (site.confirm.calibration or site.calibration):
+    site = Site.from_bytes(home.site_file.read_bytes(), home.background_file.read_bytes(), home.site_file)
+    if site.confirm and not site.confirm.calibration:
         warn("no shipped threshold fits this confirm model; it opens nothing until `edgesv-train calibrate` is run")
     if as_json:
         emit({"home": str(home.path), "confirm_model": bool(site.confirm)})

@@ -33,7 +33,7 @@ def command(home: Home) -> None:
                 console.print(plain(describe(decision)))
             heard = verifier.growing
             if bundle.voices and heard and enough_speech(heard) and heard.end_s >= scored_s + SCORE_EVERY_S:
-                scores, scored_s = bundle.backend.compare(heard)[0], heard.end_s
+                scores, scored_s = bundle.backend.llrs(bundle.backend.evidence(heard)), heard.end_s
                 best = f"{plain(bundle.backend.names[int(scores.argmax())])} {scores.max():.2f}"
             state = "CLIPPING" if np.abs(block).max() >= CLIPPED_SAMPLE else "speech" if heard else "noise"
             level = level_dbfs(block)

@@ -11,7 +11,7 @@ from edgesv.door.duplex import borrowed_microphone
 from edgesv.errors import EnrolmentError
 from edgesv.store.files import write_private
 from edgesv.store.home import Home
-from edgesv.train.site import FEWEST_NOISE_S, MOST_NOISE_S, learn_site_noise
+from edgesv.train.site_noise import FEWEST_NOISE_S, MOST_NOISE_S, learn_site_noise
 
 
 @click.command("noise")

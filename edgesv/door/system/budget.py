@@ -7,26 +7,30 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from edgesv.audio.files import read_audio
-from edgesv.decision.calibration import Calibration
+from edgesv.decision.backend import Stage
 from edgesv.decision.verifier import Verifier
 from edgesv.decision.voice_rule import VoiceRule
 from edgesv.speaker.gmm_ubm import LikelihoodModel, packed
 from edgesv.store.bundle import Bundle
-from edgesv.store.creation import DATA
 from edgesv.store.profile import Budget
-from edgesv.store.voices import Voice
-from edgesv.units import RATE_HZ, Floats
+from edgesv.store.shipped import DATA
+from edgesv.store.voices import Voice, mixture_name
+from edgesv.units import RATE_HZ, Arrays, Floats
 
 STAND_INS = 5
 
 
 def _with_stand_ins(bundle: Bundle) -> Bundle:
     """Made-up people cost as much to compare against as real ones."""
-    mixture, confirm = bundle.background.mixture, bundle.site.confirm
-    own = packed(mixture.ubm) if isinstance(mixture, LikelihoodModel) else mixture.cohort[:2]
-    voice = Voice([own], [np.stack([confirm.fingerprint] * 2)] if confirm else [])
+    prints: Arrays = {"confirm": np.stack([fit.fingerprint] * 2)} if (fit := bundle.site.confirm) else {}
+    for number, mixture in enumerate(bundle.background.mixtures):
+        prints[mixture_name(number)] = (
+            packed(mixture.ubm) if isinstance(mixture, LikelihoodModel) else mixture.normaliser.cohort[:2]
+        )
+    voice = Voice().add(prints, speech_s=20)
     return replace(bundle, voices=dict.fromkeys(map(str, range(STAND_INS)), voice))
 
 
@@ -43,8 +47,10 @@ def _minutes(count: int) -> Iterator[Floats]:
 def measure_usage(bundle: Bundle, minutes: int) -> Budget:
     """Every utterance goes to the confirm model, if there is one. `decision_ms` is the slowest block."""
     bundle = bundle if bundle.voices else _with_stand_ins(bundle)
-    anyone = Calibration([1.0, 0.01], [-1e9, -1e9])
-    ungated = replace(bundle.backend, mixture_calibration=anyone, calibration=bundle.backend.calibration or anyone)
+    backend = bundle.backend
+    sure = Stage(backend.mixture.scorers, structs.replace(backend.mixture.calibration, bias=1e9))
+    confirm = backend.confirm and Stage(backend.confirm.scorers, structs.replace(backend.calibration))
+    ungated = replace(backend, mixture=sure, confirm=confirm)
     verifier = Verifier(bundle.endpointer(), VoiceRule(ungated))
     size, cpu_s, slowest_s = bundle.profile.block_ms * RATE_HZ // 1000, 0.0, 0.0
     for chunk in _minutes(minutes):

@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Literal, NamedTuple
@@ -22,6 +23,7 @@ from edgesv.door.gpio.relay import Wiring, claimed_relay
 from edgesv.door.system.budget import measure_usage
 from edgesv.door.system.clock import WallClock
 from edgesv.door.system.status import read_status
+from edgesv.enrolment.advice import door_advice
 from edgesv.errors import EdgesvError
 from edgesv.store.config import Config
 from edgesv.store.files import is_held
@@ -61,7 +63,7 @@ def _models(home: Home, config: Config) -> Iterator[Finding]:
         yield Finding("warning", "a relay with no confirm model: mixtures alone refuse most members", remedy)
     if not bundle.voices:
         yield Finding("warning", "nobody is enrolled", "edgesv-train enroll NAME")
-    elif not bundle.backend.calibration:
+    elif not bundle.backend.is_calibrated:
         yield Finding("problem", "no threshold fits this confirm model", "edgesv-train calibrate RECORDINGS")
     if config.door.let_recordings_open_the_door:
         yield Finding("warning", "a recording opens this door", "set `door.let_recordings_open_the_door: false`")
@@ -74,6 +76,17 @@ def _models(home: Home, config: Config) -> Iterator[Finding]:
             yield Finding(
                 "warning", f"{name} has no passphrase, and there is no button", "edgesv-train passphrase NAME"
             )
+
+
+def _acoustics(home: Home, _: Config) -> Iterator[Finding]:
+    bundle, affected = home.bundle(), defaultdict(list)
+    for name in bundle.voices:
+        for advice in door_advice(bundle, name):
+            affected[advice].append(name)
+    for (text, remedy), names in affected.items():
+        yield Finding("warning", f"{text}, which means more refusals for {', '.join(names)}", remedy)
+    if bundle.voices and not affected:
+        yield Finding("ok", "the enrolments show no fault in the microphone or the room")
 
 
 def _microphone(home: Home, _: Config) -> Iterator[Finding]:
@@ -141,6 +154,7 @@ def _headroom(home: Home, _: Config) -> Iterator[Finding]:
 CHECKS = {
     "files": (_rights, "restore a backup"),
     "models": (_models, "restore a backup, or make a new home"),
+    "acoustics": (_acoustics, "mend the models first"),
     "microphone": (_microphone, "plug it in, join the `audio` group, and set `sound.microphone` to part of its name"),
     "loudspeaker": (
         _loudspeaker,

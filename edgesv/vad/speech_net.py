@@ -1,0 +1,66 @@
+"""A small causal network that tells a near voice from other sounds. It hears only what the max rule lets through."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgesv.settings import FeatureSettings
+from edgesv.units import Arrays, Floats
+
+FEATURES = FeatureSettings(window_ms=30, pre_emphasis=0.97, filters=96, low_hz=40, high_hz=7800, hurst_window="shared")
+FRAMES_PER_ROW = 2
+MEAN_ROWS = 75
+DILATIONS = (1, 2, 4, 8)
+CONTEXT_ROWS = 2 + 2 * sum(DILATIONS)
+DELAY_FRAMES = 10  # it hears this much past the frame that it speaks of
+PAST_FRAMES = FRAMES_PER_ROW * (MEAN_ROWS + CONTEXT_ROWS)
+
+_band_numbers = np.arange(FEATURES.filters)
+_nearness = np.exp(-0.5 * ((_band_numbers[:, None] - _band_numbers) / 3) ** 2)
+_ACROSS_BANDS = (_nearness / _nearness.sum(axis=0)).astype(np.float32)
+
+
+def net_inputs(bands: Floats, skipped_rows: int = 0) -> Floats:
+    """A row every 20 ms: the mel bands over their recent mean, which takes out the gain and the microphone.
+
+    The mean is smoothed across bands, so that a voice's harmonics still show.
+    """
+    rows = bands[:-1:FRAMES_PER_ROW, : FEATURES.filters] + bands[1::FRAMES_PER_ROW, : FEATURES.filters]
+    lags = np.arange(skipped_rows, len(rows))[:, None] - np.arange(len(rows))
+    recent = ((lags >= 0) & (lags < MEAN_ROWS)).astype(np.float32)
+    means = recent / recent.sum(axis=1, keepdims=True) @ rows @ _ACROSS_BANDS
+    means += 1e-5 * means.mean(axis=1, keepdims=True)
+    return np.asarray(0.4 * np.log(rows[skipped_rows:] / means + 1e-4) + 0.5)
+
+
+def _taps(rows: Floats, dilation: int) -> Floats:
+    """Each row after the two that lie `dilation` and twice that before it."""
+    padded = np.concatenate([np.zeros((2 * dilation, rows.shape[1]), np.float32), rows])
+    return np.concatenate([padded[: len(rows)], padded[dilation:-dilation], rows], axis=1)
+
+
+@dataclass(frozen=True)
+class SpeechNet:
+    """Each layer is a matrix whose last row is its bias."""
+
+    layers: list[Floats]
+
+    def logits(self, bands: Floats, frames: int) -> Floats:
+        """The log odds of speech for `frames` frames that end DELAY_FRAMES before `bands` do. Both counts are even."""
+
+        def layer(number: int, rows: Floats) -> Floats:
+            return np.asarray(rows @ self.layers[number][:-1] + self.layers[number][-1])
+
+        wanted_rows = frames // FRAMES_PER_ROW
+        inputs = net_inputs(bands, max(0, len(bands) // FRAMES_PER_ROW - wanted_rows - CONTEXT_ROWS))
+        hidden = np.maximum(layer(1, np.maximum(layer(0, _taps(inputs, 1)), 0)), 0)
+        for number, dilation in enumerate(DILATIONS, 2):
+            hidden += np.maximum(layer(number, _taps(hidden, dilation)), 0)
+        return layer(-1, hidden[-wanted_rows:]).repeat(FRAMES_PER_ROW)
+
+    def to_arrays(self) -> Arrays:
+        return {str(number): matrix.astype(np.float16) for number, matrix in enumerate(self.layers)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "SpeechNet":
+        return cls([arrays[str(number)].astype(np.float32) for number in range(len(arrays))])
