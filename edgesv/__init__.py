@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from edgesv.audio.files import read_audio, stream_audio
     from edgesv.decision.decision import Decision
     from edgesv.decision.verifier import Verifier
+    from edgesv.dialogue.dialogue import Dialogue
+    from edgesv.dialogue.events import Event
     from edgesv.enrolment.sessions import enroll
     from edgesv.errors import EdgesvError
     from edgesv.export.npz import load_export
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
 __all__ = [
     "Bundle",
     "Decision",
+    "Dialogue",
     "EdgesvError",
+    "Event",
     "Home",
     "Verifier",
     "create_home",
@@ -37,7 +41,9 @@ __all__ = [
 _MODULES = {
     "Bundle": "store.bundle",
     "Decision": "decision.decision",
+    "Dialogue": "dialogue.dialogue",
     "EdgesvError": "errors",
+    "Event": "dialogue.events",
     "Home": "store.home",
     "Verifier": "decision.verifier",
     "create_home": "store.creation",

@@ -4,10 +4,11 @@ import shutil
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import pytest
-from helpers import CAMPPLUS, CORPUS, demo, digit, digits, need_shared, run, scene, write
+from helpers import CAMPPLUS, CORPUS, anns_words, demo, digit, digits, need_shared, run, scene, write
 from hypothesis import settings
 
 from edgesv import Home, create_home, enroll
+from edgesv.evaluate.synthetic import teach
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -44,6 +45,18 @@ def synthetic_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def talking_home(synthetic_home, tmp_path_factory):
+    """ann has taught her digits and a passphrase."""
+    teach(home := _copied(synthetic_home, tmp_path_factory.mktemp("talking")), "ann")
+    return home
+
+
+@pytest.fixture
+def talking_home_copy(talking_home, tmp_path):
+    return _copied(talking_home, tmp_path)
+
+
+@pytest.fixture(scope="session")
 def paper_home(tmp_path_factory):
     return _synthetic(tmp_path_factory.mktemp("paper") / "home", profile="paper")
 
@@ -60,8 +73,7 @@ def home(synthetic_home, tmp_path):
 
 @pytest.fixture(scope="session")
 def member():
-    """ann, saying something that she did not enrol with."""
-    return scene(2, demo("member"), 1.5)
+    return scene(2, anns_words(), 1.5)
 
 
 @pytest.fixture(scope="session")

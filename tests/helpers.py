@@ -11,6 +11,7 @@ import pytest
 import soundfile
 
 from edgesv import read_audio
+from edgesv.augment.scenes import at_speed
 from edgesv.store.shipped import DATA
 
 RATE = 16000
@@ -35,6 +36,11 @@ def need_program(name):
 
 def demo(name):
     return read_audio(DATA / "demo" / f"{name}.ogg")
+
+
+def anns_words():
+    """A sentence that she enrolled with, a little faster. Mixtures alone are too strict for tests to rely on others."""
+    return at_speed(demo("voice-a")[: round(4.3 * RATE)], 1.01)
 
 
 def hiss(seconds, level=0.001, seed=0):

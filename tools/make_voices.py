@@ -18,6 +18,7 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from edgesv.cli.guide import SENTENCES
+from edgesv.evaluate.synthetic import DIGIT_SLOT_S, PHRASE_SLOT_S
 from edgesv.store.shipped import DATA
 from edgesv.units import RATE_HZ, Floats
 
@@ -27,6 +28,7 @@ VOICES = {
     "cori": "en/en_GB/cori/high/en_GB-cori-high.onnx",
 }
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+PASSPHRASE = "Yellow lanterns at night."
 AT_THE_DOOR = "Good evening, it is only me again, would you open the door please."
 
 
@@ -53,10 +55,20 @@ def main() -> None:
         _save(DATA / "demo" / f"{name}.ogg", np.concatenate([[*speak(voice, text), *pause] for text in SENTENCES[:7]]))
     _save(DATA / "demo" / "member.ogg", speak("ljspeech", AT_THE_DOOR))
     _save(DATA / "demo" / "stranger.ogg", speak("cori", AT_THE_DOOR))
+    make_words()
+
+
+def _in_slots(waves: list[Floats], slot_s: int) -> Floats:
+    return np.concatenate([np.pad(wave, (0, slot_s * RATE_HZ))[: slot_s * RATE_HZ] for wave in waves])
+
+
+def make_words() -> None:
+    for name, voice, takes in (("voice-a", "ljspeech", 3), ("voice-b", "john", 1)):
+        digits = [speak(voice, f"{word}.", 1 + take / 20) for take in range(takes) for word in DIGITS]
+        _save(DATA / "demo" / f"{name}-digits.ogg", _in_slots(digits, DIGIT_SLOT_S))
+    _save(DATA / "demo" / "passphrase.ogg", _in_slots([speak("ljspeech", PASSPHRASE) for _ in range(3)], PHRASE_SLOT_S))
     for digit, word in enumerate(DIGITS):
-        wave = speak("cori", f"{word}.", 1.1)
-        (loud,) = (np.abs(wave) > 0.005).nonzero()
-        _save(DATA / "prompts" / f"{digit}.ogg", wave[loud[0] : loud[-1]])
+        _save(DATA / "prompts" / f"{digit}.ogg", speak("cori", f"{word}.", 0.9))
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from corpus import CORPUS
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
-from torch import nn
 from torch.nn import functional
+from torch_tdnn import TorchTdnn
 
 from edgesv import read_audio
 from edgesv.augment.channels import random_microphone
@@ -23,7 +23,7 @@ from edgesv.features.frontend import FrontEnd
 from edgesv.parallel import in_parallel
 from edgesv.store.archive import pack
 from edgesv.units import HOP_SAMPLES
-from edgesv.vad.speech_net import DELAY_FRAMES, DILATIONS, FEATURES, FRAMES_PER_ROW, SpeechNet, net_inputs
+from edgesv.vad.speech_net import DELAY_FRAMES, FEATURES, FRAMES_PER_ROW, RESIDUAL_LAYERS, net_inputs
 
 OUT = Path(__file__).resolve().parents[1] / "edgesv" / "data" / "speech_net.npz"
 SCENES, FRAMES, EPOCHS, BATCH, WIDTH = 50_000, 800, 16, 32, 48
@@ -78,37 +78,22 @@ def scene(number):
     return inputs.astype(np.float16), bridged[1::FRAMES_PER_ROW][: len(inputs)]
 
 
-class Net(nn.Module):
-    def __init__(self):
-        super().__init__()
-        middle = [nn.Conv1d(WIDTH, WIDTH, 3, dilation=dilation) for dilation in DILATIONS]
-        first = nn.Conv1d(FEATURES.filters, 2 * WIDTH, 3), nn.Conv1d(2 * WIDTH, WIDTH, 1)
-        self.layers = nn.ModuleList([*first, *middle, nn.Conv1d(WIDTH, 1, 1)])
-
-    def forward(self, inputs):
-        hidden = self.layers[1](self.layers[0](functional.pad(inputs, (2, 0))).relu()).relu()
-        for layer, dilation in zip(self.layers[2:], DILATIONS, strict=False):
-            hidden = hidden + layer(functional.pad(hidden, (2 * dilation, 0))).relu()
-        return self.layers[-1](hidden)[:, 0].float()
-
-    def compiled(self):
-        rows = ((layer.weight.permute(2, 1, 0).flatten(0, 1), layer.bias[None]) for layer in self.layers)
-        return SpeechNet([torch.cat(parts).detach().numpy() for parts in rows])
-
-
 def main():
     inputs, labels = (
         torch.from_numpy(np.stack(part))
         for part in zip(*in_parallel(scene, range(SCENES), "Scenes", progress), strict=True)
     )
     torch.manual_seed(0)
-    net, steps, delay = Net(), SCENES // BATCH, DELAY_FRAMES // FRAMES_PER_ROW
+    net, steps, delay = (
+        TorchTdnn(FEATURES.filters, WIDTH, RESIDUAL_LAYERS, 1),
+        SCENES // BATCH,
+        DELAY_FRAMES // FRAMES_PER_ROW,
+    )
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=EPOCHS * steps, pct_start=0.1)
     for _ in progress(range(EPOCHS), "Training", EPOCHS):
         for batch in torch.randperm(SCENES)[: steps * BATCH].reshape(steps, BATCH):
-            with torch.autocast("cpu", torch.bfloat16):
-                logits = net(inputs[batch].transpose(1, 2).bfloat16())
+            logits = net(inputs[batch])[..., 0]
             optimiser.zero_grad()
             functional.binary_cross_entropy_with_logits(logits[:, delay:], labels[batch, :-delay].float()).backward()
             optimiser.step()

@@ -8,7 +8,7 @@ import soxr
 from edgesv.audio.devices import device_errors, find_device
 from edgesv.units import RATE_HZ, Floats
 
-STUCK_S = 3.0  # the door is deaf while it plays, so a stream that never ends is closed
+STUCK_S = 3.0  # a stream that never ends is closed
 
 
 class Loudspeaker:
@@ -27,9 +27,13 @@ class Loudspeaker:
             self._stream = sounddevice.get_stream()
         self._give_up_s = time.monotonic() + len(samples) / RATE_HZ + STUCK_S
 
-    @property
-    def busy(self) -> bool:
+    def release(self) -> None:
+        """Let go of the device if the sound has ended."""
         if self._stream is not None and (not self._stream.active or time.monotonic() > self._give_up_s):
             self._stream.close()
             self._stream = None
+
+    @property
+    def busy(self) -> bool:
+        self.release()
         return self._stream is not None

@@ -87,14 +87,14 @@ class Guide:
                 del takes[odd[0]]
         raise EnrolmentError(f"could not get {TAKES} takes of {what} that agree; try again when it is quieter")
 
-    def passphrase(self) -> Model:
+    def passphrase(self, bundle: Bundle, name: str) -> Model:
         self.tell("\nChoose a passphrase of three to six words that you would not say in passing.")
-        return teaching.passphrase_model(self._bundle, self._takes("your passphrase", teaching.PHRASE_S))
+        return teaching.passphrase_model(bundle, name, self._takes("your passphrase", teaching.PHRASE_S))
 
-    def digits(self) -> Model:
+    def digits(self, bundle: Bundle, name: str) -> Model:
         self.tell("\nNow the digits, in your own language, one at a time.")
         takes = [(digit, take) for digit in range(10) for take in self._takes(str(digit), teaching.DIGIT_S)]
-        return teaching.words_model(self._bundle, takes)
+        return teaching.words_model(bundle, name, takes)
 
 
 @contextmanager

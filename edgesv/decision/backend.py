@@ -17,6 +17,7 @@ from edgesv.vad.utterance import Utterance
 SHORTEST_SPEECH_S = 0.6
 STRAY_SPEECH_S = 0.25
 LONGEST_RUN_S = 15.0
+LIKELIEST_PEOPLE = 6
 
 
 def enough_speech(utterance: Utterance) -> bool:
@@ -92,6 +93,13 @@ class Backend:
     def thresholds(self, pair_rate: float) -> Floats:
         """For each person, the LLR that this share of strangers' tries reach at this door."""
         return self.door_offsets + self.calibration.tail.score_at(pair_rate)
+
+    def likeliest(self, utterance: Utterance, names: Sequence[str]) -> list[str]:
+        """A few of `names`, by the mixtures, so that matching words does not cost more in a larger household."""
+        if len(names) <= LIKELIEST_PEOPLE or not utterance.counted_s:
+            return list(names[:LIKELIEST_PEOPLE])
+        llrs = dict(zip(self.names, self.llrs(self.mixture_evidence(utterance)).tolist(), strict=True))
+        return sorted(names, key=llrs.__getitem__)[-LIKELIEST_PEOPLE:]
 
     def score_all(self, utterances: Iterable[Utterance]) -> dict[str, float] | None:
         """Over all the speech of a recording; None if there is too little."""

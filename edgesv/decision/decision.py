@@ -6,6 +6,7 @@ from typing import Literal
 from edgesv.vad.utterance import Utterance
 
 Outcome = Literal["accept", "reject", "too_short"]
+Cause = Literal["voice", "words", "noise", "timing"]
 # A failure on less speech than this says little about who spoke, and does not count towards a lockout.
 FAIR_SPEECH_S = 0.8
 
@@ -25,11 +26,22 @@ class Decision:
     score: float | None = None
     threshold: float | None = None
     close: bool = False  # nearer to `nearest` than almost all strangers come
+    cause: Cause | None = None  # of any outcome but an accept
+    digits: tuple[int, ...] = ()  # those heard in an answer
+    digits_match: bool = False
 
     @property
     def good_quality(self) -> bool:
         return self.outcome != "too_short" and self.speech_s >= FAIR_SPEECH_S
 
     @classmethod
-    def on(cls, utterance: Utterance, outcome: Outcome, reason: str) -> "Decision":
-        return cls(utterance.start_s, utterance.end_s, outcome, reason, utterance.speech_s, round(utterance.snr_db, 1))
+    def on(cls, utterance: Utterance, outcome: Outcome, reason: str, cause: Cause) -> "Decision":
+        return cls(
+            utterance.start_s,
+            utterance.end_s,
+            outcome,
+            reason,
+            utterance.speech_s,
+            round(utterance.snr_db, 1),
+            cause=cause,
+        )

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from edgesv.decision.decision import Decision
 from edgesv.errors import AudioError
+from edgesv.units import Floats
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.utterance import Utterance
 
@@ -20,6 +21,13 @@ class DecisionRule(Protocol):
         """Called after each step in which nobody speaks."""
 
 
+def mono_samples(block: ArrayLike) -> Floats:
+    samples = np.asarray(block, np.float32)
+    if samples.ndim != 1:
+        raise AudioError(f"a block must be one channel of samples, not an array of shape {samples.shape}")
+    return samples
+
+
 class Verifier:
     """Verifies one stream of mono 16 kHz samples. Any cutting into blocks gives the same decisions."""
 
@@ -30,9 +38,7 @@ class Verifier:
         self.growing: Utterance | None = None  # a view, which holds until the next call
 
     def process(self, block: ArrayLike) -> list[Decision]:
-        samples = np.asarray(block, np.float32)
-        if samples.ndim != 1:
-            raise AudioError(f"a block must be one channel of samples, not an array of shape {samples.shape}")
+        samples = mono_samples(block)
         self.utterances = []
         return [decision for step in self.endpointer.process(samples) if (decision := self._examine(step))]
 

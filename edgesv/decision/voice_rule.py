@@ -27,8 +27,8 @@ def look_terms(utterance: Utterance, running_talk: bool = False) -> tuple[float,
 class VoiceRule:
     """Gives at most one decision an utterance."""
 
-    def __init__(self, backend: Backend, claim: str | None = None) -> None:
-        self._accumulator = Accumulator(backend, claim)
+    def __init__(self, backend: Backend, claim: str | None = None, accumulator: Accumulator | None = None) -> None:
+        self._accumulator, self._names = accumulator or Accumulator(backend), None if claim is None else [claim]
         self._start_s = self._refused_s = -1.0
         self._accepted = self._running_talk = self._looked = False
 
@@ -42,7 +42,7 @@ class VoiceRule:
             return self._last_look(utterance) if utterance.speech_s >= STRAY_SPEECH_S else None
         if self._looked or not is_due_an_early_look(utterance):
             return None
-        decision = self._accumulator.weigh(utterance, *look_terms(utterance))
+        decision = self._accumulator.weigh(utterance, *look_terms(utterance), self._names)
         self._looked, self._accepted = True, decision.outcome == "accept"
         return replace(decision, reason="the voice matches, while still talking") if self._accepted else None
 
@@ -50,7 +50,7 @@ class VoiceRule:
         return None
 
     def _last_look(self, utterance: Utterance) -> Decision:
-        decision = self._accumulator.weigh(utterance, *look_terms(utterance, self._running_talk))
+        decision = self._accumulator.weigh(utterance, *look_terms(utterance, self._running_talk), self._names)
         if decision.outcome == "reject":
             self._refused_s = utterance.start_s + utterance.duration_s
         return decision

@@ -1,43 +1,85 @@
-"""Notice a member saying their passphrase. That starts an attempt, and proves nothing: a recording can do it."""
+"""Notice a member's passphrase as it ends. That starts an attempt, and proves nothing: a recording can do it."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from edgesv.decision.backend import Backend, enough_speech
-from edgesv.units import Floats
+from edgesv.decision.backend import Backend
+from edgesv.units import FRAMES_PER_S, Floats
+from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.utterance import Utterance
-from edgesv.words.matcher import WordMatcher
+from edgesv.words.alignment import Lattice
+from edgesv.words.rows import FRAMES_PER_ROW
+from edgesv.words.vocabulary import Vocabulary
 
-# Talk in the same voice and noise is near a phrase played backwards too, so part of that distance is taken off.
-BACKWARDS_SHARE, MOST_DISTANCE = 0.5, 0.265
-LIKELIEST_PEOPLE = 5  # only their phrases are compared, so the cost does not grow with the household
-VOICE_RATE = 0.02  # loose: the challenge is what keeps strangers out
+LEAST_FIT, SHARED_FIT = 0.8, 0.4  # LLRs a row: to be heard, and to be taken for someone who has the same phrase
+SETTLED_ROWS = 2
+LEAD_FRAMES, PAUSE_FRAMES, LONGEST_FRAMES = 20, 100, 600
+VOICE_RATE = 0.2  # loose: the challenge is what keeps strangers out
+
+
+@dataclass
+class _Track:
+    """One person's takes against the stream, and the best whole phrase so far."""
+
+    lattice: Lattice
+    next_frame: int
+    fit: float = -np.inf
+    frames: tuple[int, int] = (0, 0)
+    has_ended: bool = False
 
 
 class PassphraseSpotter:
-    def __init__(self, backend: Backend, matcher: WordMatcher, phrases: Mapping[str, Sequence[Floats]]) -> None:
-        self._backend, self._matcher, self._phrases = backend, matcher, phrases
-        self._rows = np.array([backend.names.index(name) for name in phrases])
+    """It works only while somebody speaks."""
 
-    def speaker(self, utterance: Utterance) -> str | None:
-        """Whose passphrase this is, if it is also said in something like their voice."""
-        if not enough_speech(utterance):
-            return None
-        likeliest = self._rows
-        if len(likeliest) > LIKELIEST_PEOPLE:
-            llrs = self._backend.llrs(self._backend.mixture_evidence(utterance))
-            likeliest = likeliest[llrs[likeliest].argsort()[-LIKELIEST_PEOPLE:]]
-        names = [self._backend.names[row] for row in likeliest]
-        takes = [(name, take) for name in names for take in self._phrases[name]]
-        both_ways = [take[::step] for step in (1, -1) for _, take in takes]
-        forwards, backwards = self._matcher.phrase_distances(utterance, both_ways).reshape(2, -1)
-        distances = forwards - BACKWARDS_SHARE * backwards
-        # People may share a phrase, so each who comes close is tried.
-        close = dict.fromkeys(takes[at][0] for at in distances.argsort() if distances[at] <= MOST_DISTANCE)
-        if not close:
-            return None
-        llrs = self._backend.llrs(self._backend.evidence(utterance)) - self._backend.thresholds(VOICE_RATE)
-        excess = dict(zip(self._backend.names, llrs.tolist(), strict=True))
-        name = max(close, key=excess.__getitem__)
-        return name if excess[name] >= 0 else None
+    def __init__(self, endpointer: Endpointer, backend: Backend, vocabulary: Vocabulary) -> None:
+        self._endpointer, self._backend, self._vocabulary = endpointer, backend, vocabulary
+        self._free_frame = endpointer.frames
+        self._start_frame = self._spoke_frame = -PAUSE_FRAMES
+        self._tracks: dict[str, _Track] = {}
+
+    def step(self, utterance: Utterance | None) -> tuple[str, Utterance] | None:
+        """After each step of the endpointer: whose passphrase has just ended, and its sound."""
+        now = self._endpointer.frames
+        if now - self._spoke_frame > PAUSE_FRAMES:
+            self._tracks = {}
+        if utterance:
+            if not self._tracks:
+                self._start_frame = round(utterance.start_s * FRAMES_PER_S) - LEAD_FRAMES
+            self._spoke_frame, start = now, max(self._start_frame, self._free_frame, now - LONGEST_FRAMES)
+            names = self._backend.likeliest(utterance, list(self._vocabulary.passphrases))
+            self._tracks = {
+                name: self._tracks.get(name) or _Track(self._vocabulary.passphrase(name).lattice(), start + start % 2)
+                for name in names
+            }
+        if self._tracks and (noise := self._endpointer.noise):
+            self._advance(noise.power)
+        return self._heard() if any(one.has_ended and one.fit >= LEAST_FIT for one in self._tracks.values()) else None
+
+    def _advance(self, noise_power: Floats) -> None:
+        matcher = self._vocabulary.matcher
+        first = max(0, min(one.next_frame for one in self._tracks.values()) - FRAMES_PER_ROW * matcher.context_rows)
+        vectors = matcher.heard(self._endpointer.bands_since(first), noise_power)
+        for name, track in self._tracks.items():
+            if not len(new := vectors[(track.next_frame - first) // FRAMES_PER_ROW :]):
+                continue
+            templates = self._vocabulary.passphrase(name)
+            llrs, lengths = track.lattice.advance(*templates.llrs(new))
+            fits = llrs / templates.lengths
+            row, take = np.unravel_index(fits.argmax(), fits.shape)
+            end = track.next_frame + FRAMES_PER_ROW * (int(row) + 1)
+            if fits[row, take] > track.fit or end - track.frames[1] > PAUSE_FRAMES:
+                track.fit, track.frames = float(fits[row, take]), (end - FRAMES_PER_ROW * int(lengths[row, take]), end)
+            track.next_frame += FRAMES_PER_ROW * len(new)
+            # While a path that has yet to finish does better, the last word is still to come.
+            is_best = track.fit >= (track.lattice.best_so_far() / templates.lengths).max()
+            track.has_ended = bool(is_best) and track.next_frame - track.frames[1] >= FRAMES_PER_ROW * SETTLED_ROWS
+
+    def _heard(self) -> tuple[str, Utterance] | None:
+        tracks, self._tracks, self._free_frame = self._tracks, {}, self._endpointer.frames
+        start, _ = max(tracks.values(), key=lambda one: one.fit).frames
+        phrase = self._endpointer.stretch(max(0, start - LEAD_FRAMES // 2, self._free_frame - LONGEST_FRAMES))
+        excess = self._backend.llrs(self._backend.evidence(phrase)) - self._backend.thresholds(VOICE_RATE)
+        close = {name: excess[self._backend.names.index(name)] for name, one in tracks.items() if one.fit >= SHARED_FIT}
+        name = max(close, key=close.__getitem__)
+        return (name, phrase) if close[name] >= 0 else None

@@ -12,8 +12,8 @@ from edgesv.units import RATE_HZ, Floats
 
 CueName = Literal["listening", "accepted", "refused", "locked_out"]
 SHIPPED_PROMPTS = Path(__file__).parents[1] / "data" / "prompts"
-NOTE_S, DIGIT_GAP_S, LONGEST_DIGIT_S = 0.11, 0.2, 2.5
-PEAK = 0.6
+NOTE_S, DIGIT_GAP_S, SHORTEST_DIGIT_S, LONGEST_DIGIT_S = 0.11, 0.04, 0.36, 2.5
+PEAK, QUIET_SHARE = 0.6, 0.02
 TUNES_HZ: dict[CueName, tuple[int, ...]] = {
     "listening": (880,),
     "accepted": (660, 880, 1320),
@@ -39,8 +39,10 @@ class Prompts:
             wave = read_audio(files[digit])
             if len(wave) > LONGEST_DIGIT_S * RATE_HZ or not wave.any():
                 raise AudioError(f"{files[digit]}: a prompt must be audible and at most {LONGEST_DIGIT_S} s")
-            self._digits.append(PEAK * wave / np.abs(wave).max())
+            (loud,) = (np.abs(wave) > QUIET_SHARE * np.abs(wave).max()).nonzero()
+            wave = PEAK * wave[loud[0] : loud[-1] + 1] / np.abs(wave).max()
+            gap_s = max(DIGIT_GAP_S, SHORTEST_DIGIT_S - len(wave) / RATE_HZ)
+            self._digits.append(np.pad(wave, (round(gap_s * RATE_HZ), 0)))
 
     def say(self, digits: Sequence[int]) -> Floats:
-        gap = np.zeros(round(DIGIT_GAP_S * RATE_HZ), np.float32)
-        return np.concatenate([part for digit in digits for part in (gap, self._digits[digit])])
+        return np.concatenate([self._digits[digit] for digit in digits])

@@ -3,10 +3,8 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 
 from edgesv.audio.files import stream_blocks
-from edgesv.dialogue.sounds import Prompts
 from edgesv.door.conversation import Conversation
 from edgesv.door.daemon import Daemon
 from edgesv.door.duplex import Duplex, FileDuplex, LiveDuplex, microphone_on_loan
@@ -31,10 +29,6 @@ def sole_daemon(home: Home) -> Iterator[None]:
                 return
         time.sleep(0.05)
     raise StorageError(f"{home.path}: its daemon is running; stop it first (`sudo systemctl stop edgesv`)")
-
-
-def prompts_of(home: Home, config: Config) -> Prompts:
-    return Prompts(home.path / Path(config.sound.prompts).expanduser() if config.sound.prompts else None)
 
 
 def _config_or_relock(home: Home) -> Config:
@@ -88,7 +82,7 @@ def assembled(
         journal = Journal(stack.enter_context(home.log(LOG_WAIT_S)), bundle.model_label, dry_run, duplex.now_s, show)
         people, conversation = (
             stack.enter_context(home.people()),
-            Conversation(duplex, config, prompts_of(home, config), bundle),
+            Conversation(duplex, config, home.prompts(), block_ms),
         )
         if relay:
             stack.callback(relay.lock)  # before anything that might hang as it closes

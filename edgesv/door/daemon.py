@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from edgesv.dialogue.events import Event
 from edgesv.dialogue.sounds import CueName, tune
 from edgesv.door import messages as m
 from edgesv.door.conversation import Conversation
@@ -20,7 +21,7 @@ from edgesv.door.policy import Policy
 from edgesv.door.system.clock import Now, WallClock
 from edgesv.door.system.service import notify
 from edgesv.door.system.status import WRITE_EVERY_S, Status
-from edgesv.errors import AudioError, ConfigError, StorageError
+from edgesv.errors import AudioError, StorageError
 from edgesv.store.bundle import Bundle
 from edgesv.store.config import Config
 from edgesv.store.files import write_private
@@ -96,7 +97,7 @@ class Daemon:
             if not isinstance(event, m.Tick):
                 self._local = self._clock.local()
                 # A decision that was made with people who have since changed is not acted on.
-                if self._reload_people() and isinstance(event, m.Decided | m.PhraseHeard):
+                if self._reload_people() and isinstance(event, m.Talked):
                     continue
             if actions := self.policy.handle(event, self._now()):
                 for action in actions:
@@ -113,8 +114,10 @@ class Daemon:
                 self.relay.lock()
             case m.Cue(name):
                 self._cue(name)
-            case m.Listen():
-                self._listen(action, happened_s)
+            case m.Begin():
+                self._dispatch(self.conversation.press_button(), happened_s)
+            case m.Prompt(event):
+                self._prompt(event, happened_s)
             case m.Rest():
                 self.conversation.rest()
             case m.Heard(name) if self.bridge:
@@ -153,12 +156,13 @@ class Daemon:
         except AudioError as error:
             self.journal.fault(str(error))
 
-    def _listen(self, order: m.Listen, happened_s: float) -> None:
+    def _prompt(self, event: Event, happened_s: float) -> None:
+        assert event.sound is not None
         try:
-            self.conversation.listen(order)
-        except (AudioError, ConfigError) as error:
+            self.conversation.play(event.sound)
+        except AudioError as error:
             self.journal.fault(str(error))
-            if order.digits or isinstance(error, ConfigError):  # a voice can be heard without the beep
+            if event.digits:  # a voice can be heard without the beep
                 self._dispatch([m.Interrupted(str(error))], happened_s)
 
     def _save_lockout(self) -> None:

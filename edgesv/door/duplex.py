@@ -17,6 +17,8 @@ from edgesv.units import RATE_HZ, Floats
 WAIT_S = 0.25
 RETRY_S, LEND_CHECK_S = 2.0, 1.0
 DEAD_S, REOPEN_DEAD_S = 5.0, 60.0
+# Zeros between words show a noise gate, which sends nothing else while nobody is there.
+WORD_GAP_S, GATED_DEAD_S = 3.0, 24 * 3600.0
 
 
 class Duplex(Protocol):
@@ -28,8 +30,6 @@ class Duplex(Protocol):
         """Waits for a moment at most."""
 
     def play(self, samples: Floats) -> None: ...
-    @property
-    def playing(self) -> bool: ...
     def close(self) -> None: ...
 
 
@@ -39,7 +39,7 @@ class FileDuplex:
     def __init__(self, blocks: Iterable[Floats]) -> None:
         self.problem: str | None = None
         self.finished = False
-        self._blocks, self._samples, self._playing_until = iter(blocks), 0, 0
+        self._blocks, self._samples = iter(blocks), 0
 
     def now_s(self) -> float:
         return self._samples / RATE_HZ
@@ -52,11 +52,7 @@ class FileDuplex:
         return Block(samples, self.now_s())
 
     def play(self, samples: Floats) -> None:
-        self._playing_until = self._samples + len(samples)
-
-    @property
-    def playing(self) -> bool:
-        return self._samples < self._playing_until
+        pass
 
     def close(self) -> None:
         self.finished = True
@@ -74,13 +70,15 @@ class LiveDuplex:
         self._microphone: Microphone | None = None
         self._retry_s = self._lend_check_s = self._opened_s = 0.0
         self._sound_s = time.monotonic()
-        self._reopened = False
+        self._reopened = self._in_zeros = self._has_heard = False
+        self._dead_s = DEAD_S
 
     def now_s(self) -> float:
         return time.monotonic()
 
     def read(self) -> Block | None:
         now_s = time.monotonic()
+        self._loudspeaker.release()
         if not self._microphone and now_s < self._retry_s:
             time.sleep(WAIT_S)
             return None
@@ -96,7 +94,7 @@ class LiveDuplex:
             self._lend_check_s = now_s + LEND_CHECK_S
             if is_held(self._home.microphone_lock):
                 raise AudioError("microphone: lent to another edgesv command")
-        if not self._microphone or now_s - max(self._sound_s, self._opened_s) > REOPEN_DEAD_S:
+        if not self._microphone or now_s - max(self._sound_s, self._opened_s) > max(REOPEN_DEAD_S, self._dead_s):
             self.close()
             rescan()
             self._microphone = Microphone(self._settings.microphone, self._settings.channel, self._block_ms)
@@ -104,9 +102,13 @@ class LiveDuplex:
         if not (block := self._microphone.read(WAIT_S)):
             return None
         if block.samples[::16].any():
-            self._sound_s, self.problem = now_s, None
-        elif now_s - self._sound_s > DEAD_S:
-            self.problem = "microphone: sends only zeros; it is muted or dead"
+            if self._in_zeros and self._has_heard and now_s - self._sound_s < WORD_GAP_S:
+                self._dead_s = GATED_DEAD_S
+            self._sound_s, self.problem, self._in_zeros, self._has_heard = now_s, None, False, True
+        else:
+            self._in_zeros = True
+            if now_s - self._sound_s > self._dead_s:
+                self.problem = "microphone: sends only zeros; it is muted or dead"
         if self._reopened:
             block, self._reopened = block._replace(after_gap=True), False
         return block
@@ -118,10 +120,6 @@ class LiveDuplex:
             if time.monotonic() - self._opened_s > REOPEN_DEAD_S:
                 self.close()  # reopening lists the devices again, which finds a loudspeaker that was plugged back in
             raise
-
-    @property
-    def playing(self) -> bool:
-        return self._loudspeaker.busy
 
     def close(self) -> None:
         if self._microphone:

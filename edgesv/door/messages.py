@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from edgesv.decision.decision import Decision
+from edgesv.dialogue.events import Event as DialogueEvent
 from edgesv.dialogue.sounds import CueName
 from edgesv.store.log import Entry
 
@@ -28,19 +28,8 @@ class DoorMoved:
 
 
 @dataclass(frozen=True)
-class PhraseHeard:
-    name: str
-    voice: Decision | None = None  # on the phrase alone, where a voice is enough
-
-
-@dataclass(frozen=True)
-class PromptEnded:
-    pass
-
-
-@dataclass(frozen=True)
-class Decided:
-    decision: Decision
+class Talked:
+    event: DialogueEvent
 
 
 @dataclass(frozen=True)
@@ -77,9 +66,7 @@ Event = (
     | TalkPressed
     | ExitPressed
     | DoorMoved
-    | PhraseHeard
-    | PromptEnded
-    | Decided
+    | Talked
     | Interrupted
     | PresenceReported
     | Approved
@@ -111,11 +98,15 @@ class Cue:
 
 
 @dataclass(frozen=True)
-class Listen:
-    """For a voice, or, after speaking `digits`, for an answer."""
+class Begin:
+    """Pass the button's press on to the dialogue."""
 
-    claim: str | None
-    digits: tuple[int, ...] | None = None
+
+@dataclass(frozen=True)
+class Prompt:
+    """Play the event's sound."""
+
+    event: DialogueEvent
 
 
 @dataclass(frozen=True)
@@ -135,4 +126,4 @@ class SaveLockout:
     pass
 
 
-Action = Record | Unlock | Lock | Cue | Listen | Rest | Heard | SaveLockout
+Action = Record | Unlock | Lock | Cue | Begin | Prompt | Rest | Heard | SaveLockout

@@ -4,13 +4,13 @@ import math
 import random
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from msgspec.structs import replace
 
-from edgesv.decision.answer_rule import WRONG_WORDS
 from edgesv.decision.decision import Decision
+from edgesv.dialogue.events import Event
 from edgesv.door import messages as m
 from edgesv.door.door_sensor import DoorSensor
 from edgesv.door.lockout import Lockout
@@ -19,8 +19,8 @@ from edgesv.store.access import Access
 from edgesv.store.config import Door
 from edgesv.store.log import Entry
 
-CHALLENGE_DIGITS = 4
-PROMPT_S, SPEAK_S, APPROVAL_S = 20, 9, 30
+STALLED_S = 30  # the dialogue keeps time by the samples, and a dead microphone sends none
+APPROVAL_S = 30
 PRESENCE_S = 5 * 60
 
 
@@ -30,8 +30,17 @@ class Attempt:
     claim: str | None
     stage: Literal["voice", "answer", "approval"] = "voice"
     deadline_s: float = math.inf
-    challenges: list[tuple[int, ...]] = field(default_factory=list)
+    digits: tuple[int, ...] = ()  # the last asked for
     grant: Entry | None = None  # while it waits for approval
+
+
+def _explained(said: Event) -> str:
+    """For the owner: what failed, and the digits asked for and heard."""
+    text = f"{said.cause}: {said.reason}" if said.cause else said.reason
+    asked, heard = (
+        " ".join(map(str, digits)) for digits in (said.digits, said.decision.digits if said.decision else ())
+    )
+    return f"{text} (asked {asked}; heard {heard or 'none'})" if asked else text
 
 
 class Policy:
@@ -69,15 +78,12 @@ class Policy:
     def _react(self, event: m.Event) -> list[m.Action]:
         now_s, attempt = self._now.monotonic_s, self.attempt
         match event:
-            case m.TalkPressed():
-                return self._start(None, "the button")
-            case m.PhraseHeard(name, voice):
-                return self._start(name, "a passphrase", voice)
-            case m.PromptEnded() if attempt and attempt.stage != "approval":
-                attempt.deadline_s = min(attempt.deadline_s, now_s + SPEAK_S)
-            case m.Decided(decision):
-                heard: list[m.Action] = [m.Heard(decision.speaker)] if decision.speaker else []
-                return heard + (self._decided(attempt, decision) if attempt else self._overheard(decision))
+            case m.TalkPressed() if not attempt:
+                return [m.Begin()]
+            case m.Talked(said):
+                speaker = said.decision and said.decision.speaker
+                heard: list[m.Action] = [m.Heard(speaker)] if speaker else []
+                return heard + self._talked(said)
             case m.Interrupted(reason) if attempt and attempt.stage != "approval":
                 return self._refuse(self._entry("refused", reason), counts=False)
             case m.Approved(attempt_id) if attempt and attempt.grant and attempt_id == attempt.id:
@@ -95,49 +101,44 @@ class Policy:
                 return ([] if is_open else self._lock()) + self.sensor.moved(is_open, now_s)
         return []
 
-    def _start(self, claim: str | None, started_by: str, voice: Decision | None = None) -> list[m.Action]:
+    def _talked(self, said: Event) -> list[m.Action]:
+        attempt, is_fair = self.attempt, bool(said.decision and said.decision.good_quality)
+        if said.kind == "started":
+            return self._start(said)
+        if said.kind == "overheard":  # which never counts towards a lockout
+            is_noted = self._settings.any_speech_starts_an_attempt and said.cause and is_fair and not attempt
+            return [m.Record(self._entry("refused", _explained(said), said.decision))] if is_noted else []
+        if not attempt or attempt.stage == "approval":
+            return [m.Rest()]
+        if said.kind in ("challenge", "listening"):
+            attempt.stage, attempt.digits = "answer" if said.digits else "voice", said.digits
+            attempt.deadline_s = self._now.monotonic_s + STALLED_S
+            return [m.Prompt(said)]
+        if said.kind == "granted":
+            return self._grant(self._entry("unlock", _explained(said), said.decision))
+        entry = self._entry("unsure" if said.kind == "unsure" else "refused", _explained(said), said.decision)
+        if said.kind == "unsure":
+            return [m.Record(entry)]
+        if said.kind == "stumbled":
+            stumble = [m.Record(entry), *self._count_failure()]
+            return stumble + (self._end() if self.lockout.remaining_s(self._now) else [])
+        return self._refuse(entry, counts=(is_fair or attempt.stage == "answer") and not self.deaf)
+
+    def _start(self, said: Event) -> list[m.Action]:
         if self.attempt or self.unlocked_until_s is not None:
-            return []
+            return [m.Rest()]
         if remaining_s := self.lockout.remaining_s(self._now):
-            return [m.Record(Entry("locked_out", f"{math.ceil(remaining_s)} s to go", claim)), m.Cue("locked_out")]
-        self.attempt = attempt = Attempt(f"{self._chance.getrandbits(64):016x}", claim)
-        started: list[m.Action] = [m.Record(self._entry("attempt", f"started by {started_by}"))]
-        if not self._settings.let_recordings_open_the_door:
-            return started + self._challenge(attempt)
-        if voice and voice.outcome == "accept":
-            return started + self._decided(attempt, voice)
-        attempt.deadline_s = self._now.monotonic_s + PROMPT_S
-        return [*started, m.Listen(claim)]
-
-    def _challenge(self, attempt: Attempt) -> list[m.Action]:
-        """No digit comes twice, so that digits spoken in one breath stay apart."""
-        while (digits := tuple(self._chance.sample(range(10), CHALLENGE_DIGITS))) in attempt.challenges:
-            pass
-        attempt.challenges.append(digits)
-        attempt.stage, attempt.deadline_s = "answer", self._now.monotonic_s + PROMPT_S
-        return [m.Listen(attempt.claim, digits)]
-
-    def _overheard(self, decision: Decision) -> list[m.Action]:
-        """Talk that no button or passphrase announced. It never counts towards a lockout."""
-        if not self._settings.any_speech_starts_an_attempt:
-            return []
-        if decision.outcome == "accept":
-            return self._start(decision.speaker, "speech", decision)
-        return [m.Record(self._entry("refused", decision.reason, decision))] if decision.good_quality else []
-
-    def _decided(self, attempt: Attempt, decision: Decision) -> list[m.Action]:
-        if attempt.stage == "approval" or decision.outcome == "too_short":
-            return []
-        if decision.outcome == "accept":
-            return self._grant(self._entry("unlock", decision.reason, decision))
-        refusal = self._entry("refused", decision.reason, decision)
-        if decision.reason != WRONG_WORDS or len(attempt.challenges) != 1:
-            return self._refuse(refusal, counts=attempt.stage == "answer" or decision.good_quality)
-        stumble = [m.Record(refusal), *self._count_failure()]
-        return stumble + (self._end() if self.lockout.remaining_s(self._now) else self._challenge(attempt))
+            entry = Entry("locked_out", f"{math.ceil(remaining_s)} s to go", said.claim)
+            return [m.Record(entry), m.Rest(), m.Cue("locked_out")]
+        self.attempt = Attempt(
+            f"{self._chance.getrandbits(64):016x}", said.claim, deadline_s=self._now.monotonic_s + STALLED_S
+        )
+        return [m.Record(self._entry("attempt", f"started by {said.reason}"))]
 
     def _grant(self, grant: Entry, approved: bool = False) -> list[m.Action]:
         assert self.attempt
+        if self.attempt.stage == "voice" and not self._settings.let_recordings_open_the_door:
+            return self._refuse(replace(grant, event="refused", reason="no digits were asked"), counts=False)
         name, factor = grant.person or "", self._settings.second_factor
         objection = self.people[name].refusal(self._now.local) if name in self.people else "no longer enrolled"
         if factor == "presence" and self._now.monotonic_s >= self._home_until_s.get(name, -math.inf):

@@ -2,27 +2,32 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from edgesv.audio.files import audio_files_in, read_audio
 from edgesv.augment.augmenter import Augmenter
-from edgesv.enrolment.speech import is_clipped
+from edgesv.enrolment.speech import is_clipped, speech_pieces, spoken_s
+from edgesv.enrolment.voiceprints import make_voiceprint
 from edgesv.errors import EnrolmentError
+from edgesv.store.archive import nested
 from edgesv.store.bundle import Bundle
 from edgesv.store.people import Model
 from edgesv.store.voices import stored
 from edgesv.units import RATE_HZ, Arrays, Floats
 from edgesv.vad.utterance import Utterance
+from edgesv.words.rows import ROWS_PER_S
 
-FEWEST_TAKES, MOST_TAKES = 2, 30
+FEWEST_TAKES, MOST_TAKES, MOST_VOICE_TAKES = 2, 30, 60
 DIGIT_S, PHRASE_S = (0.1, 2.0), (0.8, 4.5)
-ROWS_PER_S = 50
 LEAD_S = 0.15
 STEADY_RANGE = 4.0  # in power; any word rises and falls more than this
 TAKE_NAME = re.compile(r"([0-9])_.+")
-DISAGREEING_DISTANCE = 0.72
+AGREEING_FIT = 0.3  # an LLR a row
+# Shares of strangers. Takes less like the person than the first are refused. From the second, they join the voiceprint.
+OTHER_VOICE_RATE, OWN_VOICE_RATE = 0.2, 0.002
 
 
 def digit_files(folder: Path) -> list[tuple[int, Path]]:
@@ -47,7 +52,7 @@ def heard_take(bundle: Bundle, recording: Floats) -> Utterance | None:
 
 
 def take_problem(bundle: Bundle, take: Utterance, limits_s: tuple[float, float]) -> str | None:
-    length_s = len(bundle.word_matcher.take(take)) / ROWS_PER_S
+    length_s = len(bundle.vocabulary.matcher.pooling.take(take)) / ROWS_PER_S
     if not limits_s[0] <= length_s <= limits_s[1]:
         return f"{length_s:.1f} s of speech, where a take needs {limits_s[0]} to {limits_s[1]} s"
     return "badly clipped; record at a lower gain" if is_clipped(take.samples) else None
@@ -66,19 +71,29 @@ def disagreeing(bundle: Bundle, takes: Sequence[Utterance]) -> list[int]:
     """The takes that are like none of the others."""
     if len(takes) < 2:
         return []
-    matcher = bundle.word_matcher
-    templates = [matcher.take(take) for take in takes]
-    distances = np.array([matcher.phrase_distances(take, templates) for take in takes])
-    np.fill_diagonal(distances, np.inf)
-    return np.flatnonzero(np.minimum(distances, distances.T).min(axis=1) > DISAGREEING_DISTANCE).tolist()
+    matcher = bundle.vocabulary.matcher
+    stored_takes, fits = [matcher.pooling.take(take) for take in takes], np.full((len(takes), len(takes)), -np.inf)
+    for at, take in enumerate(takes):
+        others = np.delete(np.arange(len(takes)), at)
+        fits[at, others] = matcher.fits(take, matcher.templates([stored_takes[other] for other in others]))
+    return np.flatnonzero(np.maximum(fits, fits.T).max(axis=1) < AGREEING_FIT).tolist()
+
+
+def _is_surely_theirs(bundle: Bundle, name: str, takes: Sequence[Utterance]) -> bool:
+    """It refuses takes in another person's voice."""
+    backend = bundle.backend if bundle.backend.is_calibrated else replace(bundle.backend, confirm=None)
+    row, llrs = backend.names.index(name), backend.llrs(backend.evidence(Utterance.joined(takes)))
+    if llrs[row] < backend.thresholds(OTHER_VOICE_RATE)[row]:
+        raise EnrolmentError(f"these takes do not sound like {name}; record them on the microphone they enrolled with")
+    return bool(llrs[row] >= backend.thresholds(OWN_VOICE_RATE)[row])
 
 
 def _arrays(bundle: Bundle, takes: Sequence[Utterance]) -> Arrays:
-    templates = [bundle.word_matcher.take(take) for take in takes]
+    templates = [bundle.vocabulary.matcher.pooling.take(take) for take in takes]
     return {"frames": np.concatenate(templates), "ends": np.cumsum([len(template) for template in templates])}
 
 
-def words_model(bundle: Bundle, takes: Sequence[tuple[int, Utterance]]) -> Model:
+def words_model(bundle: Bundle, name: str, takes: Sequence[tuple[int, Utterance]]) -> Model:
     digits = np.array([digit for digit, _ in takes], int)
     counts = np.bincount(digits, minlength=10)
     if missing := [str(digit) for digit in np.flatnonzero(counts == 0)]:
@@ -86,11 +101,18 @@ def words_model(bundle: Bundle, takes: Sequence[tuple[int, Utterance]]) -> Model
     if counts.max() > MOST_TAKES:
         raise EnrolmentError(f"more than {MOST_TAKES} takes of one digit; three are enough")
     arrays = _arrays(bundle, [take for _, take in takes]) | {"digits": digits}
-    return stored("words", arrays, len(arrays["frames"]) / ROWS_PER_S, bundle.site)
+    mixed = [takes[at][1] for at in np.random.default_rng(0).permutation(len(takes))[:MOST_VOICE_TAKES]]
+    if _is_surely_theirs(bundle, name, mixed):
+        augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
+        arrays |= nested(
+            "voice", make_voiceprint(augmenter, bundle.background.mixtures, bundle.confirm_model, speech_pieces(mixed))
+        )
+    return stored("words", arrays, len(arrays["frames"]) / ROWS_PER_S, bundle.site, voice_s=spoken_s(mixed))
 
 
-def passphrase_model(bundle: Bundle, takes: Sequence[Utterance]) -> Model:
+def passphrase_model(bundle: Bundle, name: str, takes: Sequence[Utterance]) -> Model:
     if not FEWEST_TAKES <= len(takes) <= MOST_TAKES:
         raise EnrolmentError(f"a passphrase needs {FEWEST_TAKES} to {MOST_TAKES} good takes, and three are best")
+    _is_surely_theirs(bundle, name, takes)
     arrays = _arrays(bundle, takes)
     return stored("passphrase", arrays, len(arrays["frames"]) / ROWS_PER_S, bundle.site)

@@ -2,32 +2,38 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgesv.decision.answer_rule import AnswerRule
+import numpy as np
+
+from edgesv.decision.accumulator import Accumulator
+from edgesv.decision.answer_rule import LONGEST_ANSWER_S, AnswerRule
 from edgesv.decision.backend import Backend, Stage
 from edgesv.decision.calibration import UNCALIBRATED
 from edgesv.decision.verifier import Verifier
 from edgesv.decision.voice_rule import VoiceRule
-from edgesv.dialogue.passphrase import PassphraseSpotter
-from edgesv.errors import EnrolmentError, ModelError, needs_extra
+from edgesv.dialogue.dialogue import Dialogue, Options
+from edgesv.dialogue.sounds import Prompts
+from edgesv.errors import ConfigError, EnrolmentError, ModelError, needs_extra
 from edgesv.speaker.cosine import CosineScorer
 from edgesv.speaker.embedding import EmbeddingModel, same_model
 from edgesv.speaker.gmm_ubm import LikelihoodScorer
 from edgesv.speaker.scorer import Scorer, Session
 from edgesv.store.archive import read_model_file
 from edgesv.store.background import Background, identity_of
+from edgesv.store.config import Config
 from edgesv.store.people import clean_name
 from edgesv.store.profile import Profile, load_profile
-from edgesv.store.shipped import speech_net
+from edgesv.store.shipped import speech_net, word_net
 from edgesv.store.site import Site
 from edgesv.store.voices import Voice, load_voices, mixture_name
-from edgesv.units import Floats
+from edgesv.units import RATE_HZ, Floats
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.frame_processor import FrameProcessor
 from edgesv.words.matcher import WordMatcher
+from edgesv.words.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from edgesv.store.home import Home
@@ -114,32 +120,47 @@ class Bundle:
         return Backend(list(self.voices), mixture, confirm, self.false_accept_rate, self.site.offset)
 
     @cached_property
-    def word_matcher(self) -> WordMatcher:
-        return WordMatcher(self.background.features)
+    def vocabulary(self) -> Vocabulary:
+        digits = {name: voice.words for name, voice in self.voices.items() if voice.words}
+        passphrases = {name: voice.passphrase for name, voice in self.voices.items() if voice.passphrase}
+        return Vocabulary(WordMatcher(self.background.features, word_net()), digits, passphrases)
 
-    @cached_property
-    def spotter(self) -> PassphraseSpotter | None:
-        phrases = {name: voice.passphrase for name, voice in self.voices.items() if voice.passphrase}
-        return PassphraseSpotter(self.backend, self.word_matcher, phrases) if phrases else None
-
-    def endpointer(self) -> Endpointer:
-        return Endpointer(self._frame_processor, self.background.detector, speech_net(), self.site.noise)
+    def endpointer(self, history_s: int = 0) -> Endpointer:
+        return Endpointer(self._frame_processor, self.background.detector, speech_net(), self.site.noise, history_s)
 
     def fresh_endpointer(self) -> Endpointer:
         """For recordings that were made elsewhere: it knows nothing of this door's noise."""
         return Endpointer(self.background.frame_processor, self.background.detector, speech_net())
-
-    def answer_rule(self, digits: Sequence[int], claim: str | None) -> AnswerRule:
-        words = {name: voice.words for name, voice in self.voices.items() if voice.words}
-        return AnswerRule(self.backend, self.word_matcher, words, digits, claim)
 
     def verifier(self, claim: str | None = None, expect: Sequence[int] | None = None) -> Verifier:
         """For one stream. It accepts only `claim`, if given, and only saying the digits `expect`, if given."""
         claim = None if claim is None else clean_name(claim)
         if claim is not None and claim not in self.voices:
             raise EnrolmentError(f"{claim} is not enrolled; `edgesv people` lists who is")
-        rule = VoiceRule(self.backend, claim) if expect is None else self.answer_rule(expect, claim)
-        return Verifier(self.endpointer(), rule)
+        if expect is None:
+            return Verifier(self.endpointer(), VoiceRule(self.backend, claim))
+        endpointer = self.endpointer(LONGEST_ANSWER_S)
+        return Verifier(endpointer, AnswerRule(endpointer, Accumulator(self.backend), self.vocabulary, expect, claim))
+
+    def dialogue(self, config: Config, prompts: Prompts) -> Dialogue:
+        door, overhears = config.door, bool(config.mqtt and config.mqtt.publish_heard)
+        if not door.let_recordings_open_the_door and self.is_someones_voice(prompts):
+            raise ConfigError(
+                "the prompts are in the voice of someone enrolled; set `sound.prompts` to another voice's"
+            )
+        options = Options(door.let_recordings_open_the_door, door.any_speech_starts_an_attempt, overhears)
+        return Dialogue(partial(self.endpointer, LONGEST_ANSWER_S), self.backend, self.vocabulary, prompts, options)
+
+    def is_someones_voice(self, prompts: Prompts) -> bool:
+        """Whoever recorded such prompts at the door would hold every digit in a member's voice."""
+        if not self.vocabulary.digits:
+            return False
+        spoken = np.pad(prompts.say(range(10)), RATE_HZ)
+        scene = spoken + 1e-3 * np.random.default_rng(0).standard_normal(len(spoken), np.float32)
+        scores = self.backend.score_all(self.fresh_endpointer().utterances([scene]))
+        # A mere likeness must not stop a door.
+        thresholds = self.backend.thresholds(self.false_accept_rate / len(self.voices) / 1000)
+        return bool(scores and (np.array(list(scores.values())) >= thresholds).any())
 
     def score(self, blocks: Iterable[Floats]) -> dict[str, float] | None:
         """Each person's score over all the speech of a stream; None if there is too little."""

@@ -15,6 +15,8 @@ from edgesv.store.people import People, clean_name
 
 if TYPE_CHECKING:
     from edgesv.decision.verifier import Verifier
+    from edgesv.dialogue.dialogue import Dialogue
+    from edgesv.dialogue.sounds import Prompts
     from edgesv.store.bundle import Bundle
 
 
@@ -65,6 +67,16 @@ class Home:
 
     def verifier(self, claim: str | None = None, expect: Sequence[int] | None = None) -> "Verifier":
         return self.bundle().verifier(claim, expect)
+
+    def prompts(self) -> "Prompts":
+        from edgesv.dialogue.sounds import Prompts
+
+        folder = self.config().sound.prompts
+        return Prompts(self.path / Path(folder).expanduser() if folder else None)
+
+    def dialogue(self) -> "Dialogue":
+        """The daemon's conversation with visitors, for the people and the settings as they are now."""
+        return self.bundle().dialogue(self.config(), self.prompts())
 
     def remove(self, name: str) -> None:
         """Erase a person's models and clips, and their name from the log. It can be run again if interrupted."""

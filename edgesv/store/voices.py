@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from edgesv.errors import ModelError
 from edgesv.speaker.scorer import Session
-from edgesv.store.archive import pack, unpack
+from edgesv.store.archive import pack, under, unpack
 from edgesv.store.people import Kind, Model
 from edgesv.store.site import Site
 from edgesv.units import Arrays, Floats
@@ -50,6 +50,8 @@ def load_voices(models: Iterable[tuple[str, Model]], site: Site, source: object)
                 takes = [arrays["frames"][start:end] for start, end in zip([0, *ends], ends, strict=False)]
                 if model.kind == "words":
                     voice.words = list(zip(arrays["digits"].tolist(), takes, strict=True))
+                    if voice.sessions:  # else the voice was replaced since, and must not live on in the digits
+                        voice.add(under("voice", arrays), header.get("voice_s", 0))
                 else:
                     voice.passphrase = takes
     return voices

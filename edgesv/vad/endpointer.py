@@ -40,16 +40,22 @@ class Endpointer:
     """
 
     def __init__(
-        self, processor: FrameProcessor, detector: SpeechDetector, net: SpeechNet, start_noise: NoiseModel | None = None
+        self,
+        processor: FrameProcessor,
+        detector: SpeechDetector,
+        net: SpeechNet,
+        start_noise: NoiseModel | None = None,
+        history_s: int = 0,
     ) -> None:
+        history = HISTORY_FRAMES + history_s * FRAMES_PER_S
         self._processor, self._net = processor, net
         self._net_front_end = None if processor.settings == speech_net.FEATURES else FrontEnd(speech_net.FEATURES)
         self._tracker = NoiseTracker(detector, start_noise)
         self._span_samples = processor.front_end.span_samples
-        self._samples = RingBuffer(HISTORY_FRAMES * HOP_SAMPLES)
-        self._bands = RingBuffer(HISTORY_FRAMES, (processor.front_end.band_count,))
+        self._samples = RingBuffer(history * HOP_SAMPLES)
+        self._bands = RingBuffer(history, (processor.front_end.band_count,))
         self._features = RingBuffer(HISTORY_FRAMES, (processor.listening.count,))
-        self._llrs, self._logits = RingBuffer(HISTORY_FRAMES), RingBuffer(HISTORY_FRAMES)
+        self._llrs, self._logits = RingBuffer(history), RingBuffer(history)
         self._due_sample = FIRST_STEP_FRAMES * HOP_SAMPLES
         self._start_frame: int | None = None
         self._speech_end_frame = 0
@@ -69,9 +75,28 @@ class Endpointer:
     def in_speech(self) -> bool:
         return self._start_frame is not None
 
+    @property
+    def frames(self) -> int:
+        return self._bands.end
+
+    @property
+    def due_samples(self) -> int:
+        """How many more complete the next step."""
+        return self._due_sample - self._samples.end
+
+    def bands_since(self, frame: int) -> Floats:
+        return self._bands.span(frame, self._bands.end)
+
+    def samples_since(self, frame: int) -> Floats:
+        return self._samples.span(frame * HOP_SAMPLES, self._samples.end)
+
+    def stretch(self, frame: int) -> Utterance:
+        """A view of all since that frame, speech or not. It may begin `history_s` before the present utterance."""
+        return self._utterance(frame, self._logits.end, ended=True)
+
     def process(self, block: Floats) -> Iterator[Utterance | None]:
         """One item for each step that the block completes: None if nobody speaks."""
-        while len(block) >= (missing := self._due_sample - self._samples.end):
+        while len(block) >= (missing := self.due_samples):
             self._samples.append(block[:missing])
             block = block[missing:]
             yield self._step()

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgesv.features.tdnn import Tdnn
 from edgesv.settings import FeatureSettings
-from edgesv.units import Arrays, Floats
+from edgesv.units import Floats
 
 FEATURES = FeatureSettings(window_ms=30, pre_emphasis=0.97, filters=96, low_hz=40, high_hz=7800, hurst_window="shared")
 FRAMES_PER_ROW = 2
 MEAN_ROWS = 75
-DILATIONS = (1, 2, 4, 8)
-CONTEXT_ROWS = 2 + 2 * sum(DILATIONS)
+RESIDUAL_LAYERS = 4
+CONTEXT_ROWS = 2 ** (RESIDUAL_LAYERS + 1)
 DELAY_FRAMES = 10  # it hears this much past the frame that it speaks of
 PAST_FRAMES = FRAMES_PER_ROW * (MEAN_ROWS + CONTEXT_ROWS)
 
@@ -33,34 +34,12 @@ def net_inputs(bands: Floats, skipped_rows: int = 0) -> Floats:
     return np.asarray(0.4 * np.log(rows[skipped_rows:] / means + 1e-4) + 0.5)
 
 
-def _taps(rows: Floats, dilation: int) -> Floats:
-    """Each row after the two that lie `dilation` and twice that before it."""
-    padded = np.concatenate([np.zeros((2 * dilation, rows.shape[1]), np.float32), rows])
-    return np.concatenate([padded[: len(rows)], padded[dilation:-dilation], rows], axis=1)
-
-
 @dataclass(frozen=True)
 class SpeechNet:
-    """Each layer is a matrix whose last row is its bias."""
-
-    layers: list[Floats]
+    network: Tdnn
 
     def logits(self, bands: Floats, frames: int) -> Floats:
         """The log odds of speech for `frames` frames that end DELAY_FRAMES before `bands` do. Both counts are even."""
-
-        def layer(number: int, rows: Floats) -> Floats:
-            return np.asarray(rows @ self.layers[number][:-1] + self.layers[number][-1])
-
         wanted_rows = frames // FRAMES_PER_ROW
         inputs = net_inputs(bands, max(0, len(bands) // FRAMES_PER_ROW - wanted_rows - CONTEXT_ROWS))
-        hidden = np.maximum(layer(1, np.maximum(layer(0, _taps(inputs, 1)), 0)), 0)
-        for number, dilation in enumerate(DILATIONS, 2):
-            hidden += np.maximum(layer(number, _taps(hidden, dilation)), 0)
-        return layer(-1, hidden[-wanted_rows:]).repeat(FRAMES_PER_ROW)
-
-    def to_arrays(self) -> Arrays:
-        return {str(number): matrix.astype(np.float16) for number, matrix in enumerate(self.layers)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "SpeechNet":
-        return cls([arrays[str(number)].astype(np.float32) for number in range(len(arrays))])
+        return self.network(inputs)[-wanted_rows:].repeat(FRAMES_PER_ROW)

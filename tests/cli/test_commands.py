@@ -18,9 +18,10 @@ def test_every_command_loads_and_has_help():
         assert all(LazyGroup(commands, "").get_command(None, name).help for name in commands)
 
 
-def test_the_demo_lets_a_member_in_refuses_a_stranger_and_ignores_noise():
+def test_the_demo_lets_a_member_in_and_refuses_a_recording_and_a_stranger():
     assert [(row["outcome"], row["speaker"]) for row in rows(run("edgesv", "demo", "--json"))] == [
         ("accept", "voice-a"),
+        ("reject", None),
         ("reject", None),
     ]
     assert "synthetic" in run("edgesv", "demo").stdout

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from helpers import RATE, demo, digit, hiss, need_shared
+from helpers import RATE, demo, digit, hiss
 from rich.console import Console
 
 from edgesv.cli.guide import Guide
@@ -37,15 +37,14 @@ def test_silence_ends_it_with_a_remedy(bundle):
         guide_for(bundle, lambda line: None)[0].speech()
 
 
-def test_a_wrong_take_is_asked_for_again(bundle):
-    need_shared()
-    asked = []
+def test_a_wrong_take_is_asked_for_again(taught_home):
+    bundle, asked = taught_home.bundle(), []
 
     def answer(line):
         asked.append(wanted := int(line.split()[1]))
         return digit("jackson", 6 if len(asked) == 5 else wanted, len(asked) % 10)
 
     guide, screen = guide_for(bundle, answer)
-    assert guide.digits().kind == "words"
+    assert guide.digits(bundle, "jackson").kind == "words"
     assert asked[:8] == [0, 0, 0, 1, 1, 1, 1, 2]
     assert "unlike the others" in screen.getvalue()

@@ -11,17 +11,14 @@ def taught(taught_home):
     return taught_home.bundle()
 
 
-def heard(bundle, speech):
-    (utterance,) = bundle.endpointer().utterances([scene(2, speech, 1.5)])
-    return utterance
-
-
 @pytest.mark.parametrize("gap_s", [0, 0.4, 1.2])
 def test_the_right_digits_pass_in_one_breath_or_with_pauses(taught, gap_s):
     assert accepted(taught.verifier(expect=ASKED), scene(2, digits("jackson", ASKED, gap_s=gap_s), 1)) == ["jackson"]
 
 
-@pytest.mark.parametrize("said", [(9, 2, 7, 4), (4, 7, 2, 0), (4, 7, 2), (4, 7, 2, 9, 1), (1, 4, 7, 2, 9), range(10)])
+@pytest.mark.parametrize(
+    "said", [(9, 2, 7, 4), (4, 7, 2, 0), (4, 7, 2), (4, 7, 1, 2, 9), (1, 3, 4, 7, 2, 9), range(10)]
+)
 def test_other_digits_do_not(taught, said):
     assert accepted(taught.verifier(expect=ASKED), scene(2, digits("jackson", said), 1)) == []
 
@@ -41,11 +38,17 @@ def test_a_claim_admits_only_that_persons_answer(taught):
         assert accepted(taught.verifier("jackson", ASKED), scene(2, digits(who, ASKED), 1)) == expected
 
 
-def test_the_passphrase_is_spotted_but_not_other_words_or_an_unlike_voice(taught):
-    assert taught.spotter.speaker(heard(taught, digits("jackson", (8, 1, 5, 3), gap_s=0))) == "jackson"
-    assert taught.spotter.speaker(heard(taught, digits("jackson", (6, 2, 0, 7), gap_s=0))) is None
-    assert taught.spotter.speaker(heard(taught, digits("lucas", (8, 1, 5, 3), gap_s=0))) is None
-    assert taught.spotter.speaker(heard(taught, read_audio(CORPUS / "eval/ls116/same/00.flac"))) is None
+def test_the_passphrase_is_spotted_but_not_other_words_or_an_unlike_voice(taught_home):
+    door = taught_home.dialogue()
+
+    def claims(speech):
+        door.reset()
+        return [event.claim for event in door.process(scene(2, speech, 1.5)) if event.kind == "started"]
+
+    assert claims(digits("jackson", (8, 1, 5, 3), gap_s=0)) == ["jackson"]
+    assert claims(digits("jackson", (6, 2, 0, 7), gap_s=0)) == []
+    assert claims(digits("lucas", (8, 1, 5, 3), gap_s=0)) == []
+    assert claims(read_audio(CORPUS / "eval/ls116/same/00.flac")) == []
 
 
 def test_someone_who_taught_no_digits_cannot_answer(bundle, member):

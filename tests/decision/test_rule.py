@@ -66,10 +66,9 @@ def test_the_threshold_is_where_the_rate_puts_it():
     assert opens(look(6.9)) == [False]
 
 
-def test_a_household_shares_the_rate_unless_one_person_is_claimed():
-    backend = backend_of(people=5)
-    assert Accumulator(backend).weigh(look(0)).threshold == pytest.approx(7 + np.log(5))
-    assert Accumulator(backend, "ann").weigh(look(0)).threshold == pytest.approx(7)
+@pytest.mark.parametrize("names", [None, ["ann"]])
+def test_a_household_shares_the_rate_whoever_is_claimed(names):
+    assert Accumulator(backend_of(people=5)).weigh(look(0), names=names).threshold == pytest.approx(7 + np.log(5))
 
 
 def test_an_early_look_needs_a_margin_and_a_clear_voice_and_is_taken_once():

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CORPUS, RATE, accepted, demo, digits, hiss, need_shared, outcomes, scene
+from helpers import CORPUS, RATE, accepted, anns_words, demo, digits, hiss, need_shared, outcomes, scene
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -45,7 +45,7 @@ def test_any_cutting_into_blocks_gives_the_same_decisions(bundle, member, strang
 
 
 def test_a_stream_may_open_and_end_with_speech(bundle):
-    assert accepted(bundle.verifier(), demo("member")) == ["ann"]
+    assert accepted(bundle.verifier(), anns_words()) == ["ann"]
 
 
 def test_one_word_is_too_short(bundle):

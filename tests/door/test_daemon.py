@@ -1,4 +1,5 @@
 import io
+import re
 import time
 from datetime import date
 
@@ -56,7 +57,7 @@ def visit(monkeypatch):
 
 
 def asked(daemon):
-    return daemon.policy.attempt.challenges[-1]
+    return daemon.policy.attempt.digits
 
 
 def test_by_default_a_recording_opens_nothing(home, member_file):
@@ -217,6 +218,9 @@ def test_passphrase_stumble_and_answer(confirm_home, visit):
     assert [(entry.event, entry.person) for entry in logged(confirm_home)][1:-1] == [
         (event, "jackson") for event in ("attempt", "refused", "unlock")
     ]
+    reason = logged(confirm_home, "refused")[0].reason
+    said, heard = re.fullmatch(r"words: .* \(asked (.*); heard (.*)\)", reason).groups()
+    assert heard == said[::-1]
     assert pulses(pins) == 1
 
 
@@ -227,10 +231,10 @@ def test_nothing_said_during_the_prompt_is_heard(confirm_home, visit):
         yield scene(2)
         press(pins)
         yield scene(0.1)
-        yield scene(digits("jackson", asked(daemon), gap_s=0), 15)
+        yield scene(digits("jackson", asked(daemon), gap_s=0)[: round(1.4 * RATE)], 15)
 
     visit(confirm_home, script)
-    assert [entry.reason for entry in logged(confirm_home, "refused")] == ["no answer came"]
+    assert [entry.reason.split(" (")[0] for entry in logged(confirm_home, "refused")] == ["timing: no answer came"]
 
 
 def test_prompts_in_a_members_voice_are_refused(confirm_home, visit):

@@ -91,3 +91,15 @@ def test_a_run_of_zeros_is_a_dead_microphone(rig):
     fake.plugged = ["USB"]
     wait_for(live.read)
     assert "zeros" in wait_for(lambda: (fake.deliver(0 * BLOCK), live.read(), live.problem)[-1])
+
+
+def test_a_noise_gates_zeros_are_not(rig, monkeypatch):
+    fake, live = rig
+    fake.plugged = ["USB"]
+    monkeypatch.setattr(microphone, "STALL_S", 5)
+    wait_for(live.read)
+    for gain in (0, 0, 0, 1, *[0] * 10):
+        fake.deliver(gain * BLOCK)
+        live.read()
+        time.sleep(0.02)
+    assert live.problem is None

@@ -8,6 +8,7 @@ import pytest
 from helpers import (
     BIN,
     RATE,
+    anns_words,
     demo,
     digits,
     is_locked,
@@ -57,29 +58,30 @@ def test_a_member_opens_a_stranger_does_not_and_a_dead_sound_server_is_outlived(
 
     def try_door(voice):
         press(pins)
-        porch.say(scene(2, demo(voice), 1))
+        porch.say(scene(2, voice, 1))
 
     with daemon_of(home):
-        try_door("stranger")
+        try_door(demo("stranger"))
         wait_for(lambda: logged(home, "refused"))
-        try_door("member")
+        try_door(anns_words())
         wait_for(lambda: pulses(pins) == 1)
         porch.kill()
         wait_for(lambda: logged(home, "deaf"))
         assert status(home)["microphone_problem"]
         porch.start()
         wait_for(lambda: logged(home, "hearing"))
-        try_door("member")
+        try_door(anns_words())
         wait_for(lambda: pulses(pins) == 2)
     assert is_locked(pins)
     assert len(logged(home, "deaf")) == 1
 
 
-def test_an_answer_opens_the_door_once(porch, confirm_home):
+def test_a_chatty_answer_opens_the_door_once(porch, confirm_home):
     pins = wire(confirm_home, SOUND + "door: {unlock_s: 0.3}")
     with daemon_of(confirm_home):
         asked = porch.prompt_after(lambda: porch.saying(scene(2, digits("jackson", (8, 1, 5, 3), gap_s=0))))
-        porch.say(answer := scene(1.2, digits("jackson", asked), 2))
+        chatty = digits("jackson", [asked[0], *asked], gap_s=0.3), digits("jackson", [6])[::-1]
+        porch.say(answer := scene(0.5, *chatty, 2))
         wait_for(lambda: pulses(pins) == 1 and is_locked(pins))
         again = porch.prompt_after(lambda: press(pins))
         porch.say(answer if sum(a != b for a, b in zip(asked, again, strict=True)) > 1 else answer[::-1])

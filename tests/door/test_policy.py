@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgesv import Decision
-from edgesv.decision.answer_rule import WRONG_WORDS
+from edgesv import Decision, Event
 from edgesv.door import messages as m
 from edgesv.door.lockout import Lockout
 from edgesv.door.policy import Policy
@@ -15,10 +14,17 @@ from edgesv.store.access import Access
 from edgesv.store.config import Door
 
 NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
-ANN = m.Decided(Decision(0, 2, "accept", "", 2, 20, "ann"))
-STRANGER = m.Decided(Decision(0, 2, "reject", "no", 2, 20))
-STUMBLE = m.Decided(Decision(0, 2, "reject", WRONG_WORDS, 2, 20))
-WIND = m.Decided(Decision(0, 2, "too_short", "", 0.3, 0))
+ASKED, MATCH = (4, 7, 2, 9), Decision(0, 2, "accept", "", 2, 20, "ann")
+STARTED, CHALLENGE = m.Talked(Event("started", "the button")), m.Talked(Event("challenge", digits=ASKED))
+LISTENING = m.Talked(Event("listening"))
+ANN = m.Talked(Event("granted", speaker="ann", decision=MATCH))
+CHATTING = m.Talked(Event("overheard", decision=MATCH))
+NO_MATCH = Decision(0, 2, "reject", "no", 2, 20, cause="voice")
+STRANGER = m.Talked(Event("refused", "no", cause="voice", decision=NO_MATCH))
+PASSER_BY = m.Talked(Event("overheard", "no", cause="voice", decision=NO_MATCH))
+STUMBLE = m.Talked(Event("stumbled", cause="words", decision=NO_MATCH))
+UNSURE = m.Talked(Event("unsure", cause="voice", decision=NO_MATCH))
+SILENCE = m.Talked(Event("refused", cause="timing"))
 PRESS = m.TalkPressed()
 
 
@@ -29,13 +35,18 @@ class Conversation:
         self.policy = Policy(Door(**door), Lockout(), counts_failures, random.Random(0))
         self.policy.people = {"ann": Access()}
         self.now = Now(0, NOON)
+        self.opening = LISTENING if door.get("let_recordings_open_the_door") else CHALLENGE
 
     def send(self, *events):
         self.actions = []
         for event in events:
             if isinstance(event, int | float):
                 self.now, event = Now(self.now.monotonic_s + event, self.now.local), m.Tick()
-            self.actions += self.policy.handle(event, self.now)
+            self.actions += (actions := self.policy.handle(event, self.now))
+            if m.Begin() in actions:
+                self.actions += [
+                    action for one in (STARTED, self.opening) for action in self.policy.handle(one, self.now)
+                ]
         return self
 
     def of(self, kind):
@@ -54,32 +65,34 @@ class Conversation:
         return self.policy.lockout.remaining_s(self.now)
 
 
-def test_a_member_chatting_nearby_opens_nothing():
-    assert not Conversation().send(ANN).opened
-    assert not Conversation(let_recordings_open_the_door=True).send(ANN).opened
+def test_a_grant_outside_an_attempt_opens_nothing():
+    assert not Conversation().send(CHATTING, ANN).opened
+    assert not Conversation(let_recordings_open_the_door=True).send(CHATTING, ANN).opened
 
 
-@pytest.mark.parametrize("start", [PRESS, m.PhraseHeard("ann", ANN.decision), ANN])
-def test_by_default_nothing_is_granted_before_the_challenge(start):
-    porch = Conversation(any_speech_starts_an_attempt=True).send(start)
-    assert not porch.opened
-    assert len(set(porch.of(m.Listen)[0].digits)) == 4
-    assert porch.send(ANN).opened
+def test_by_default_nothing_is_granted_before_the_challenge():
+    assert not Conversation().send(STARTED, ANN).opened
+    assert not Conversation().send(STARTED, LISTENING, ANN).opened
+    assert Conversation().send(STARTED, CHALLENGE, ANN).opened
 
 
-def test_a_stumble_gets_one_new_challenge_and_each_counts():
-    porch = Conversation().send(PRESS, STUMBLE)
-    first, second = porch.of(m.Listen)
-    assert first.digits != second.digits
-    assert not porch.send(STUMBLE, ANN).opened
+def test_each_wrong_answer_counts_and_an_unsure_one_does_not():
+    porch = Conversation().send(PRESS, UNSURE, CHALLENGE, STUMBLE, CHALLENGE, STRANGER)
+    assert porch.events == ["attempt", "unsure", "refused", "refused"]
     assert porch.policy.lockout.failures == 2
 
 
+def test_a_stumble_that_starts_a_lockout_gets_no_new_challenge():
+    porch = Conversation().send(*[PRESS, STRANGER] * 4, PRESS).send(STUMBLE, CHALLENGE, ANN)
+    assert not porch.of(m.Prompt)
+    assert not porch.opened
+
+
 def test_a_missing_answer_counts_unless_the_door_is_at_fault():
-    porch = Conversation().send(PRESS, m.PromptEnded(), 10, ANN)
+    porch = Conversation().send(PRESS, SILENCE, ANN)
     assert (porch.opened, porch.policy.lockout.failures) == (False, 1)
     porch.policy.deaf = True
-    porch.send(PRESS, 30, PRESS, m.Interrupted("samples were lost"), ANN)
+    porch.send(PRESS, SILENCE, PRESS, 30, ANN, PRESS, m.Interrupted("samples were lost"), ANN)
     assert (porch.opened, porch.policy.lockout.failures) == (False, 1)
 
 
@@ -97,8 +110,8 @@ def test_failures_are_forgotten_with_time():
 
 
 def test_wind_passers_by_and_dry_runs_do_not_count():
-    assert not Conversation(let_recordings_open_the_door=True).send(*[PRESS, WIND, 30] * 9).policy.lockout.failures
-    assert not Conversation(any_speech_starts_an_attempt=True).send(*[STRANGER] * 9).policy.lockout.failures
+    assert not Conversation(let_recordings_open_the_door=True).send(*[PRESS, SILENCE] * 9).policy.lockout.failures
+    assert not Conversation(any_speech_starts_an_attempt=True).send(*[PASSER_BY] * 9).policy.lockout.failures
     assert not Conversation(counts_failures=False).send(*[PRESS, STRANGER] * 9).policy.lockout.failures
 
 
@@ -145,7 +158,7 @@ def test_the_door_relocks_on_closing_and_reports_being_held_or_forced():
 
 
 EVENTS = st.one_of(
-    st.sampled_from([PRESS, ANN, STRANGER, STUMBLE, WIND, m.PhraseHeard("ann"), m.PromptEnded(), m.ExitPressed()]),
+    st.sampled_from([PRESS, ANN, STRANGER, STUMBLE, UNSURE, SILENCE, CHATTING, STARTED, m.ExitPressed()]),
     st.sampled_from([m.DoorMoved(True), m.DoorMoved(False), m.Interrupted(""), m.Approved("x"), m.RemoteLock()]),
     st.sampled_from([PRESS, ANN, 0.5, 3, 25, 1000]),
 )
@@ -166,7 +179,7 @@ def test_every_unlock_has_its_grant_and_every_pulse_ends(events, voice_alone, an
                 unlocked_s = porch.now.monotonic_s
             elif isinstance(action, m.Lock):
                 unlocked_s = None
-            elif isinstance(action, m.Listen | m.Rest):
-                challenged = isinstance(action, m.Listen) and bool(action.digits)
+            elif isinstance(action, m.Prompt | m.Rest):
+                challenged = isinstance(action, m.Prompt) and bool(action.event.digits)
         assert unlocked_s is None or porch.now.monotonic_s - unlocked_s < 4
     assert unlocked_s is None

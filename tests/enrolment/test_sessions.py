@@ -5,6 +5,7 @@ from helpers import RATE, accepted, demo, hiss, scene
 from edgesv import enroll
 from edgesv.enrolment import teaching
 from edgesv.errors import EnrolmentError
+from edgesv.evaluate.synthetic import spoken_digits
 
 SPEECH = demo("voice-a")
 
@@ -53,4 +54,12 @@ def test_a_take_that_disagrees_is_found(bundle):
     assert teaching.disagreeing(bundle, takes) == [1]
     assert teaching.heard_take(bundle, hiss(1)) is None
     with pytest.raises(EnrolmentError, match="none of 1, 2"):
-        teaching.words_model(bundle, [(0, takes[0])])
+        teaching.words_model(bundle, "ann", [(0, takes[0])])
+
+
+def test_digits_and_a_passphrase_in_another_voice_are_refused(bundle):
+    takes = [teaching.heard_take(bundle, scene(1, spoken_digits([digit], "voice-b"), 1)) for digit in range(10)]
+    with pytest.raises(EnrolmentError, match="do not sound like ann"):
+        teaching.words_model(bundle, "ann", list(enumerate(takes)))
+    with pytest.raises(EnrolmentError, match="do not sound like ann"):
+        teaching.passphrase_model(bundle, "ann", takes)

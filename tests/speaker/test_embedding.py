@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from helpers import CAMPPLUS, accepted, demo, need_shared, outcomes, scene
+from helpers import CAMPPLUS, CORPUS, accepted, demo, need_shared, outcomes, run, scene
 
-from edgesv import create_home, enroll
+from edgesv import create_home, enroll, read_audio
 from edgesv.errors import ModelError
 from edgesv.features.fbank import kaldi_fbank
 from edgesv.graph.builder import Graph
@@ -73,3 +73,14 @@ def test_onnxruntime_is_told_to_send_no_telemetry_before_it_loads(tmp_path):
     script = "from edgesv.speaker.runtime import open_session; open_session(b'')"
     done = subprocess.run([sys.executable, "-uc", script], cwd=tmp_path, env={}, capture_output=True, text=True)
     assert done.stdout == "1\n"
+
+
+def test_calibrate_gives_an_unknown_model_a_threshold(tmp_path):
+    need_shared()
+    home = create_home(tmp_path / "home", confirm_model=toy_model(tmp_path / "a.onnx"))
+    enroll(home, "ann", [demo("voice-a")])
+    others = sorted(CORPUS.glob("eval/*/same/0[01].flac"))
+    run("edgesv-train", "calibrate", *others, "--false-accept-percent", 5, home=home)
+    bundle = home.bundle()
+    assert bundle.backend.is_calibrated
+    assert sum(bool(accepted(bundle.verifier(), read_audio(file))) for file in others) <= 0.05 * len(others)

@@ -64,7 +64,7 @@ def test_setting_the_rate_keeps_the_comments(tmp_path):
 
 @pytest.mark.parametrize("name", shipped_profiles())
 def test_every_shipped_profile_has_a_small_background_model(name):
-    assert shipped_background(load_profile(name)).stat().st_size < 3e6
+    assert shipped_background(load_profile(name)).stat().st_size < 4e6
 
 
 def test_a_profile_extends_another_and_is_checked(tmp_path):

@@ -15,7 +15,7 @@ def door(level, rng):
     speakers = np.arange(TRIES) % PEOPLE
     scores = rng.standard_normal((2, TRIES, PEOPLE))
     scores[0] += level + 4 * (speakers[:, None] == np.arange(PEOPLE))
-    cues = [level + 0.3 * rng.standard_normal((PEOPLE, 1)), rng.standard_normal((PEOPLE, 1))]
+    cues = list(level + 0.3 * rng.standard_normal((2, PEOPLE, 1)))
     pair_scores, never = level + rng.standard_normal((2, PEOPLE, PEOPLE)), np.zeros(TRIES, bool)
     return DoorTrials(scores, rng.random((2, TRIES)), never, np.arange(TRIES), speakers, ~never, cues, pair_scores)
 

@@ -42,13 +42,13 @@ def test_a_handful_of_people_cannot_loosen_a_door(real_home, others):
     bundle, before = real_home.bundle(), thresholds(real_home)
     folders = sorted(path for path in CORPUS.glob("eval/*/cross") if path.parent.name not in MEMBERS)
     unlike = sorted(folders, key=lambda path: max(bundle.score([read_audio(min(path.iterdir()))]).values()))[:5]
-    done = run("edgesv-train", "calibrate", *unlike, "--false-accept-percent", 10, home=real_home)
+    done = run("edgesv-train", "calibrate", *unlike * 2, "--false-accept-percent", 5, home=real_home)
     assert "handful" in done.stderr
     assert np.array_equal(thresholds(real_home), before)
 
 
 def test_a_handful_who_score_high_do_tighten_it(home, member, tmp_path):
     before = thresholds(home)
-    twin = write(tmp_path / "twin.wav", scene(*[member] * 12))
-    run("edgesv-train", "calibrate", twin, "--false-accept-percent", 25, home=home)
+    twin = write(tmp_path / "twin.wav", scene(*[member] * 60))
+    run("edgesv-train", "calibrate", twin, "--false-accept-percent", 5, home=home)
     assert (thresholds(home) > before + 1).all()

@@ -1,23 +1,38 @@
 import numpy as np
-import pytest
 
-from edgesv.words.alignment import Lattice, chain_cost, loop_cost, spotting_costs
+from edgesv.words.alignment import Lattice
+from edgesv.words.digits import Spotted, answer_among
 
-WORDS = [np.array([1, 2, 3]), np.array([7, 8, 9])]
-SAID = np.array([0, 1, 2, 2, 3, 0, 0, 7, 9])
-
-
-def costs(words):
-    return np.abs(SAID[:, None] - np.concatenate(words)).astype(np.float32)
+WORDS = np.array([1, 2, 3, 7, 8, 9])
 
 
-def test_a_chain_pays_only_for_warping_when_the_order_is_right():
-    lattice, pauses, slots = Lattice([3, 3], 0.25), SAID.astype(np.float32), np.array([0, 1])
-    assert chain_cost(lattice, costs(WORDS), pauses, slots, 1) == 2.5
-    assert loop_cost(lattice, costs(WORDS), pauses, 1) == 2.5
-    assert chain_cost(lattice, costs(WORDS[::-1]), pauses, slots, 1) > 15
+def ends(*parts):
+    """Two templates of three states. A row scores 4 in its own state, and 0 is a pause."""
+    lattice = Lattice(np.array([3, 3]))
+    found = [
+        lattice.advance(np.where(np.c_[part] == WORDS, 4.0, -5.0), np.where(np.array(part) == 0, -0.5, -9))
+        for part in parts
+    ]
+    return [np.concatenate(one) for one in zip(*found, strict=True)]
 
 
-def test_spotting_finds_a_template_anywhere():
-    found = spotting_costs([costs([word]).T for word in (np.array([2, 3, 0, 0]), np.array([5, 5]))], 0)
-    assert found == pytest.approx([0, 2])
+def test_a_template_is_found_anywhere_with_its_length_however_the_stream_is_cut():
+    llrs, lengths = ends([5, 5, 1, 2], [3, 5, 7, 8, 9])
+    assert llrs.argmax(axis=0).tolist() == [4, 8]
+    assert (llrs[4, 0], lengths[4, 0]) == (12, 3)
+
+
+def test_lingering_gains_nothing_and_a_pause_costs_little():
+    assert ends([1, 2, 2, 2, 2, 3])[0].max() == 11.25
+    assert ends([1, 0, 0, 2, 3])[0].max() == 11
+    assert ends([1, 3])[0].max() == 7.5
+
+
+def test_a_path_cannot_cross_from_one_template_into_the_next():
+    assert ends([1, 2, 3, 8, 9])[0][-1, 1] == 7.5
+
+
+def test_each_digit_must_beat_its_rivals():
+    four, seven = Spotted(0, 20, 4, 60, 3), Spotted(25, 45, 7, 60, 3)
+    assert answer_among([four, seven, Spotted(26, 44, 1, 50, 2.5)], (4, 7)) == [four, seven]
+    assert answer_among([four, seven, Spotted(26, 44, 1, 59.5, 3)], (4, 7)) is None

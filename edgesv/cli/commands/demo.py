@@ -1,50 +1,52 @@
 import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 import click
 import numpy as np
 
-from edgesv.audio.files import read_audio
 from edgesv.augment.noises import coloured_noise
-from edgesv.cli.decisions import describe
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, say
+from edgesv.dialogue.events import Event
 from edgesv.enrolment.sessions import enroll
-from edgesv.evaluate.protocol import Condition
+from edgesv.evaluate.synthetic import VOICES, passphrase, spoken_digits, teach, visit
 from edgesv.store.creation import create_home
-from edgesv.store.shipped import DATA
-from edgesv.units import RATE_HZ
+from edgesv.units import RATE_HZ, Floats
 
-VOICES = DATA / "demo"
-MEMBERS = ("voice-a", "voice-b")
-SNR_DB = 20
+MEMBER, NOISE_RMS = "voice-a", 0.002
+OLD_ANSWER = (9, 9, 1, 1)  # no challenge repeats a digit
+VISITORS: dict[str, Callable[[Sequence[int]], Floats]] = {
+    f"{MEMBER} says the passphrase and answers": spoken_digits,
+    "Someone plays recordings of the passphrase and of an old answer": lambda _: spoken_digits(OLD_ANSWER),
+    "A stranger plays the passphrase and says the right digits": lambda asked: spoken_digits(asked, "voice-b"),
+}
+
+
+def _described(event: Event) -> str:
+    if event.kind == "challenge":
+        return f"the door asks for {' '.join(map(str, event.digits))}"
+    return f"started by {event.reason}" if event.kind == "started" else f"{event.kind}: {event.reason}"
 
 
 @click.command("demo")
 @home_option
 @json_option
 def command(home: object, as_json: bool) -> None:
-    """Enrol two synthetic voices in a scratch home, and let three sounds try the door. No home of yours is touched."""
-    rng = np.random.default_rng(0)
-    noise = coloured_noise(1, 10 * RATE_HZ, rng)
-    porch = Condition(SNR_DB, [noise])
-    scenes = {
-        "voice-a, saying something new": porch.scene(read_audio(VOICES / "member.ogg"), 0, rng),
-        "a stranger": porch.scene(read_audio(VOICES / "stranger.ogg"), 0, rng),
-        "noise alone": 0.1 * noise / noise.std(),
-    }
+    """Enrol a synthetic voice in a scratch home, and show three visits. No home of yours is touched."""
+    noise = coloured_noise(1, 10 * RATE_HZ, np.random.default_rng(0))
     with tempfile.TemporaryDirectory() as folder:
         scratch = create_home(folder)
-        for name in MEMBERS:
-            enrolment = enroll(scratch, name, [VOICES / f"{name}.ogg"])
-            if not as_json:
-                say(f"Enrolled {name}, a synthetic voice, from {enrolment.speech_s:.0f} s of speech.")
-        bundle = scratch.bundle()
-    for label, scene in scenes.items():
-        decisions = list(bundle.verifier().decisions([scene]))
-        if as_json:
-            for decision in decisions:
-                emit({"file": label, **asdict(decision)})
-        else:
-            say(f"At the door, {label}:")
-            say("    " + ("; ".join(map(describe, decisions)) or "ignored"))
+        enrolment = enroll(scratch, MEMBER, [VOICES / f"{MEMBER}.ogg"])
+        teach(scratch, MEMBER)
+        door = scratch.dialogue()
+    if not as_json:
+        say(f"Enrolled {MEMBER}, a synthetic voice: {enrolment.speech_s:.0f} s of talk, the digits and a passphrase.")
+    for label, answer in VISITORS.items():
+        events = list(visit(door, passphrase(), answer, NOISE_RMS * noise / noise.std()))
+        if not as_json:
+            say(f"{label}:")
+            for time_s, event in events:
+                say(f"  {time_s:4.1f} s  {_described(event)}")
+        elif decision := events[-1][1].decision:
+            emit({"file": label, **asdict(decision)})

@@ -90,10 +90,11 @@ def _from_microphone(
         with guided(home, bundle) as guide:
             session = prepare_session(bundle, guide.speech())
             store_session(people, name, session, existing, consent)
-            _report(bundle.with_people_of(home), name, session, as_json)
+            bundle = bundle.with_people_of(home)
+            _report(bundle, name, session, as_json)
             if words and existing != "add":
-                people.update(name, [guide.passphrase()], dropping=["passphrase"])
-                people.update(name, [guide.digits()], dropping=["words"])
+                people.update(name, [guide.passphrase(bundle, name)], dropping=["passphrase"])
+                people.update(name, [guide.digits(bundle, name)], dropping=["words"])
                 guide.tell(f"{name} can now use the door.")
 
 

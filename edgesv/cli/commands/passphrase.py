@@ -27,12 +27,12 @@ def command(name: str, recordings: tuple[Path, ...], home: Home, as_json: bool) 
                     takes.append((file, teaching.take_from_file(bundle, file, teaching.PHRASE_S)))
             for at in reversed(teaching.disagreeing(bundle, [take for _, take in takes])):
                 failures.add(f"{takes.pop(at)[0]}: unlike the other takes, so it was left out")
-            model = teaching.passphrase_model(bundle, [take for _, take in takes])
+            model = teaching.passphrase_model(bundle, name, [take for _, take in takes])
         else:
             from edgesv.cli.guide import guided
 
             with guided(home, bundle) as guide:
-                model = guide.passphrase()
+                model = guide.passphrase(bundle, name)
         people.update(name, [model], dropping=["passphrase"])
     emit({"name": name, "speech_s": model.speech_s}) if as_json else say(f"Learnt {name}'s passphrase.")
     failures.exit()

@@ -24,7 +24,7 @@ def command(name: str, from_dir: Path | None, home: Home, as_json: bool) -> None
             for digit, file in teaching.digit_files(from_dir):
                 with failures.noted():
                     takes[file] = digit, teaching.take_from_file(bundle, file, teaching.DIGIT_S)
-            model = teaching.words_model(bundle, list(takes.values()))
+            model = teaching.words_model(bundle, name, list(takes.values()))
             for digit in range(10):
                 files = [file for file in takes if takes[file][0] == digit]
                 for at in teaching.disagreeing(bundle, [takes[file][1] for file in files]):
@@ -33,7 +33,7 @@ def command(name: str, from_dir: Path | None, home: Home, as_json: bool) -> None
             from edgesv.cli.guide import guided
 
             with guided(home, bundle) as guide:
-                model = guide.digits()
+                model = guide.digits(bundle, name)
         people.update(name, [model], dropping=["words"])
     emit({"name": name, "speech_s": model.speech_s}) if as_json else say(f"Learnt {name}'s digits.")
     failures.exit()

@@ -15,8 +15,7 @@ from edgesv.audio.devices import device_names
 from edgesv.audio.loudspeaker import Loudspeaker
 from edgesv.audio.microphone import level_dbfs
 from edgesv.dialogue.sounds import tune
-from edgesv.door.assembly import prompts_of, sole_daemon
-from edgesv.door.conversation import refuse_prompts_in_an_enrolled_voice
+from edgesv.door.assembly import sole_daemon
 from edgesv.door.duplex import borrowed_microphone
 from edgesv.door.gpio.panel import Panel
 from edgesv.door.gpio.relay import Wiring, claimed_relay
@@ -67,8 +66,8 @@ def _models(home: Home, config: Config) -> Iterator[Finding]:
         yield Finding("problem", "no threshold fits this confirm model", "edgesv-train calibrate RECORDINGS")
     if config.door.let_recordings_open_the_door:
         yield Finding("warning", "a recording opens this door", "set `door.let_recordings_open_the_door: false`")
-    else:
-        refuse_prompts_in_an_enrolled_voice(bundle, prompts_of(home, config))
+    elif bundle.voices:
+        bundle.dialogue(config, home.prompts())
     for name, voice in bundle.voices.items():
         if not (voice.words or config.door.let_recordings_open_the_door):
             yield Finding("warning", f"{name} has taught no digits, so cannot get in", "edgesv-train words NAME")
