@@ -13,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from corpus import CAMPPLUS, CORPUS, YARDSTICK, program, yardstick
+from bench_challenge import household
+from corpus import CORPUS, YARDSTICK, program, yardstick
 
-from edgesv import Home, create_home, enroll, read_audio
-from edgesv.enrolment import teaching
+from edgesv import Home, enroll, read_audio
 from edgesv.units import RATE_HZ
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / "tests")]
-from helpers import RELAY, digit, logged, press, wait_for, wire
+from helpers import RELAY, logged, press, wait_for, wire
 from null_sink import NullSink
 
 scenes = yardstick("scenes")
@@ -35,21 +35,6 @@ with sounddevice.RawInputStream(rate, int(rate * 0.08), "pulse", 1, "float32", l
     while True:
         peer.vad.accept_waveform(resampler.resample_chunk(numpy.frombuffer(blocks.get(), "float32")))
 """
-
-
-def household(folder: Path) -> Home:
-    """Five people with a passphrase of their own speech, and borrowed digits."""
-    home = create_home(folder / "home", confirm_model=CAMPPLUS)
-    bundle = home.bundle()
-    words = teaching.words_model(
-        bundle, [(value, teaching.heard_take(bundle, digit("lucas", value, 0))) for value in range(10)]
-    )
-    for member in MEMBERS:
-        enroll(home, member.name, files := sorted((member / "enroll").iterdir()))
-        take = teaching.heard_take(bundle, read_audio(files[0])[RATE_HZ : 3 * RATE_HZ])
-        with home.people() as people:
-            people.update(member.name, [words, teaching.passphrase_model(bundle, [take] * 3)])
-    return home
 
 
 def memory_mib(pid: int) -> float:
@@ -73,12 +58,10 @@ def cpu_ms_per_s(pid: int) -> tuple[float, float]:
 
 
 def day(home: Home) -> None:
-    """Every stranger may start an attempt by speaking, and one in ten also presses the button."""
-    pins, rng = wire(home, "door: {any_speech_starts_an_attempt: true}"), np.random.default_rng(0)
+    """A stranger speaks in every minute, and one in ten presses the button first."""
+    pins, rng = wire(home), np.random.default_rng(0)
     noises = list(scenes.sounds(CORPUS / "noise").values()) + list(scenes.sounds(CORPUS / "ambient").values())[:3]
-    strangers = [
-        clip for who, clip in scenes.clips(CORPUS / "eval", "cross") if who not in {one.name for one in MEMBERS}
-    ]
+    strangers = [clip for _, clip in scenes.clips(CORPUS / "eval", "cross")]
     command, peaks = [*program("edgesv"), "run", "--input", "-", "--home", home.path], []
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as daemon:
         with soundfile.SoundFile(daemon.stdin.fileno(), "w", RATE_HZ, 1, "PCM_16", format="AU", closefd=False) as pipe:
@@ -93,6 +76,7 @@ def day(home: Home) -> None:
                 peaks.append(memory_mib(daemon.pid))
         daemon.stdin.close()
     counts = {event: len(logged(home, event)) for event in ("attempt", "refused", "unlock")}
+    counts["false starts"] = sum("passphrase" in entry.reason for entry in logged(home, "attempt"))
     print(
         f"24 h: {counts}; most memory in the first hour {max(peaks[:60]):.1f} MiB, afterwards {max(peaks[60:]):.1f} MiB"
     )
@@ -109,6 +93,8 @@ def live(home: Home, folder: Path) -> None:
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as process:
             print(f"{label}, nobody speaking: (own, with capture) = {cpu_ms_per_s(process.pid)} ms/s", flush=True)
             process.terminate()
+    for member in MEMBERS:
+        enroll(home, member.name, sorted((member / "enroll").iterdir()))
     wire(home, sound + "door: {let_recordings_open_the_door: true, any_speech_starts_an_attempt: true, unlock_s: 0.2}")
     with subprocess.Popen(daemon_command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as daemon:
         wait_for(lambda: len(logged(home, "started")) == 2)
@@ -126,8 +112,8 @@ def live(home: Home, folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         if sys.argv[1:] == ["day"]:
-            day(household(Path(scratch)))
+            day(household(Path(scratch, "home")))
         elif sys.argv[1:] == ["live"]:
-            live(household(Path(scratch)), Path(scratch))
+            live(household(Path(scratch, "home")), Path(scratch))
         else:
             sys.exit(__doc__)

@@ -19,7 +19,7 @@ from helpers import demo, hiss, rows, run, scene, write
 
 from edgesv import create_home, enroll
 from edgesv.cli.guide import SENTENCES
-from edgesv.dialogue.sounds import SHIPPED_PROMPTS
+from edgesv.evaluate.synthetic import teach
 from edgesv.store.log import Entry
 
 PROFILES = {"supervector": "extends: default\nmixture: {components: 4}", "likelihood": "extends: paper"}
@@ -32,8 +32,7 @@ def make(method: str, work: Path, out: Path) -> None:
     home = create_home(work / method, profile, background=background)
     for name, voice in (("ann", "voice-a"), ("李雷", "voice-b")):
         enroll(home, name, [demo(voice)], consent_date=date(2027, 1, 1))
-    run("edgesv-train", "words", "ann", "--from-dir", work / "words", home=home)
-    run("edgesv-train", "passphrase", "ann", work / "phrase.wav", work / "phrase.wav", home=home)
+    teach(home, "ann", [demo("voice-a")[:48000]] * 2)
     run("edgesv-train", "noise", write(work / "noise.wav", hiss(5)), home=home)
     run("edgesv", "access", "李雷", "--hours", "mon-fri 08:00-17:30", "--until", "2030-01-01", home=home)
     with home.log() as log:
@@ -54,10 +53,6 @@ def main() -> None:
             subprocess.run(
                 ["espeak-ng", "-v", f"en+{variant}", "-w", speaker / "a.wav", " ".join(SENTENCES[:3])], check=True
             )
-        (work / "words").mkdir()
-        for prompt in SHIPPED_PROMPTS.iterdir():
-            (work / "words" / f"{prompt.stem}_0.ogg").write_bytes(prompt.read_bytes())
-        write(work / "phrase.wav", scene(1, demo("member")[:32000], 1))
         for method in PROFILES:
             make(method, work, TESTS / "store" / "formats" / f"v{sys.argv[1]}-{method}")
 

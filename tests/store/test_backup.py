@@ -72,5 +72,5 @@ def test_what_a_release_stored_still_opens_whole(folder, tmp_path):
             (heard,), (scorer,) = bundle.endpointer().utterances([member]), bundle.backend.scorers
             scores = dict(zip(scores, scorer.scores(scorer.statistics(heard), heard.snr_db), strict=True))
         assert scores == pytest.approx(expected["scores"], rel=0.15, abs=0.03)
-        assert len(bundle.voices["ann"].words) == 10
+        assert {digit for digit, _ in bundle.voices["ann"].words} == set(range(10))
         assert len(bundle.voices["ann"].passphrase) == 2
