@@ -126,3 +126,8 @@ def is_locked(pins):
 def logged(home, event=None):
     with home.log() as log:
         return list(log.entries(event=event))
+
+
+def spoil_model(home, name, kind="voice"):
+    with home.people() as people, people.transaction() as connection:
+        connection.execute("UPDATE models SET data = substr(data, 500) WHERE name = ? AND kind = ?", (name, kind))

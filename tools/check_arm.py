@@ -7,19 +7,16 @@ Emulation proves results, not speed.
 
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from arm_root import AARCH64, PYTHON, bootstrap, call, edgesv_wheel, pip
 from corpus import CAMPPLUS, CORPUS, program, yardstick
 
 from edgesv import create_home, enroll, read_audio
 
-PROJECT = Path(__file__).resolve().parents[1]
-SUITE, PYTHON = "bookworm", "3.11"
-PLATFORMS = ("manylinux_2_28_aarch64", "manylinux2014_aarch64")
 # onnxruntime crashes if it reads the host's x86 description instead.
 CPUINFO = """processor\t: 0
 BogoMIPS\t: 108.00
@@ -33,16 +30,10 @@ CPU revision\t: 3
 """
 
 
-def call(*command: object) -> str:
-    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def make_root(root: Path) -> None:
     if (root / "proc" / "cpuinfo").is_file() and not (root / "proc").is_symlink():
         return
-    shutil.rmtree(root, ignore_errors=True)
-    mirror = call("apt-get", "indextargets", "--format", "$(REPO_URI)", f"Codename: {SUITE}").split()[:1]
-    call("debootstrap", "--foreign", "--arch=arm64", "--variant=minbase", "--include=python3", SUITE, root, *mirror)
+    bootstrap(root, "python3")
     with tempfile.TemporaryDirectory() as folder:  # the second stage would have to run Arm programs, so only unpack
         for package in (root / "var/cache/apt/archives").glob("*.deb"):
             call("dpkg-deb", "--extract", package, folder)
@@ -55,13 +46,7 @@ def make_root(root: Path) -> None:
 
 
 def install_wheels(work: Path) -> Path:
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    call(*pip, "wheel", "--no-deps", "--wheel-dir", work, PROJECT)
-    platforms = [word for platform in PLATFORMS for word in ("--platform", platform)]
-    wheel = f"{next(work.glob('edgesv-*.whl'))}[confirm,door]"
-    call(
-        *pip, "install", *platforms, "--python-version", PYTHON, "--only-binary=:all:", "--target", work / "site", wheel
-    )
+    pip("install", *AARCH64, "--target", work / "site", edgesv_wheel(work))
     return work / "site"
 
 

@@ -49,7 +49,8 @@ def hear(bundle: Bundle, scene: Scene) -> Heard:
     augmenter = Augmenter(background.frame_processor, background.detector)
 
     def voice(name: str) -> Voice:
-        found = find_speech(bundle, map(scene.enrolment, people[name][0]))
+        found = find_speech(bundle, ((name, scene.enrolment(speech)) for speech in people[name][0]))
+        found = [one for _, one in found if one.is_clear]
         return Voice().add(
             make_voiceprint(augmenter, background.mixtures, bundle.confirm_model, speech_pieces(found)), spoken_s(found)
         )

@@ -18,6 +18,7 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from edgesv.cli.guide import SENTENCES
+from edgesv.dialogue.sounds import SHIPPED_PROMPTS
 from edgesv.evaluate.synthetic import DIGIT_SLOT_S, PHRASE_SLOT_S
 from edgesv.store.shipped import DATA
 from edgesv.units import RATE_HZ, Floats
@@ -67,8 +68,7 @@ def make_words() -> None:
         digits = [speak(voice, f"{word}.", 1 + take / 20) for take in range(takes) for word in DIGITS]
         _save(DATA / "demo" / f"{name}-digits.ogg", _in_slots(digits, DIGIT_SLOT_S))
     _save(DATA / "demo" / "passphrase.ogg", _in_slots([speak("ljspeech", PASSPHRASE) for _ in range(3)], PHRASE_SLOT_S))
-    for digit, word in enumerate(DIGITS):
-        _save(DATA / "prompts" / f"{digit}.ogg", speak("cori", f"{word}.", 0.9))
+    np.savez_compressed(SHIPPED_PROMPTS, *(speak("cori", f"{word}.", 0.9).astype(np.float16) for word in DIGITS))
 
 
 if __name__ == "__main__":

@@ -1,20 +1,49 @@
 """Read recordings as the pipeline wants them: one channel of float32 at 16 kHz."""
 
+import io
+import os
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import soundfile
-import soxr
 
+from edgesv.audio.channel_choice import ChannelChoice
+from edgesv.audio.resampler import Resampler
 from edgesv.errors import AudioError
 from edgesv.units import RATE_HZ, Floats
 
+if TYPE_CHECKING:
+    from av import AudioFrame
+
 STANDARD_INPUT = "-"
-AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".sph", ".au", ".caf", ".w64"}
-# Phones record these. They are listed so that they are reported as unreadable rather than passed over.
-UNREADABLE_SUFFIXES = {".m4a", ".aac", ".wma", ".amr", ".webm"}
+AUDIO_SUFFIXES = {
+    *(
+        ".wav",
+        ".flac",
+        ".ogg",
+        ".oga",
+        ".opus",
+        ".mp3",
+        ".m4a",
+        ".mp4",
+        ".aac",
+        ".webm",
+        ".mka",
+        ".3gp",
+        ".amr",
+        ".wma",
+    ),
+    *(".aif", ".aiff", ".sph", ".au", ".caf", ".w64"),
+}
+# FFmpeg also knows playlists, which would make it open other files and addresses.
+CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aac,matroska,amr,asf,aiff,nistsphere,au,caf"
+UNHURRIED = {"max_size": "131072"}
+PROMPT = {"probesize": "32", "max_probe_packets": "1"}  # else it reads seconds ahead before it gives any
+LONGEST_WAV_BYTES = 2**31
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 8000, 384000
 FILE_CHUNK_S, PIPE_CHUNK_S = 4.0, 0.08
 LONGEST_WHOLE_S = 3600
@@ -25,7 +54,7 @@ def audio_files_in(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in AUDIO_SUFFIXES | UNREADABLE_SUFFIXES
+        if path.suffix.lower() in AUDIO_SUFFIXES
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and path.is_file()
     )
@@ -50,37 +79,53 @@ def speaker_folders(folder: Path, keep_empty: bool = False) -> dict[str, list[Pa
 
 
 def stream_audio(path: Path | str) -> Iterator[Floats]:
-    """The recording in chunks, in constant memory. `-` is a WAV stream on standard input."""
-    piped = str(path) == STANDARD_INPUT
+    """The recording in chunks of mono 16 kHz samples, in constant memory. `-` is a stream on standard input."""
+    import av  # here, so that a door which reads no file does not pay its memory
+
+    warnings.filterwarnings("ignore", "The demuxer did not use")  # only WAV's takes all the options
+    source = sys.stdin.fileno() if str(path) == STANDARD_INPUT else path
     try:
-        # Python opens the file because its errors name the cause, and libsndfile's do not.
+        # Python opens the file, so that no name is taken for an address.
         with (
-            sys.stdin.buffer if piped else Path(path).open("rb") as raw,
-            soundfile.SoundFile(raw.fileno(), closefd=False) as file,
+            io.FileIO(source, closefd=source is path) as raw,
+            av.open(raw, "r", container_options=_options(raw)) as file,
         ):
-            yield from _chunks(file, PIPE_CHUNK_S if piped else FILE_CHUNK_S, str(path))
-    except soundfile.LibsndfileError as error:
-        cause = error.error_string.rstrip(".")
-        raise AudioError(f"{path}: empty, damaged or not WAV, FLAC, Ogg or MP3 audio ({cause})") from error
+            if not file.streams.audio:
+                raise AudioError(f"{path}: holds no sound")
+            yield from _chunks(file.decode(audio=0), FILE_CHUNK_S if raw.seekable() else PIPE_CHUNK_S, str(path))
+    except av.FFmpegError as error:
+        raise AudioError(
+            f"{path}: empty, damaged or not WAV, FLAC, Ogg, MP3, M4A or WebM audio ({error.strerror})"
+        ) from error
     except OSError as error:
         raise AudioError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise AudioError(f"{path}: its rate or channels change part of the way through") from error
 
 
-def _chunks(file: soundfile.SoundFile, chunk_s: float, label: str) -> Iterator[Floats]:
-    if not LOWEST_RATE_HZ <= file.samplerate <= HIGHEST_RATE_HZ:
-        raise AudioError(f"{label}: {file.samplerate} Hz is outside {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz")
-    resample = Resampler(file.samplerate)
-    energies = np.zeros(file.channels)
-    empty = True
-    while len(chunk := file.read(round(chunk_s * file.samplerate), "float32", always_2d=True)):
-        empty = False
-        if not np.isfinite(chunk).all():
-            raise AudioError(f"{label}: holds samples that are not numbers (NaN or infinity)")
-        if file.channels > 1:  # The liveliest channel: a mix would cancel an inverted one.
-            energies += [channel.var(dtype=float) for channel in chunk.T]
-        yield resample(chunk[:, energies.argmax()])
-    if empty:
+def _options(raw: io.FileIO) -> dict[str, str]:
+    """What was written down a pipe cannot know its length. Other WAVs do, and may have tags after their samples."""
+    piped = not raw.seekable()
+    endless = piped or os.fstat(raw.fileno()).st_size >= LONGEST_WAV_BYTES or os.pread(raw.fileno(), 4, 0) == b"RF64"
+    return {"format_whitelist": CONTAINERS, "ignore_length": str(int(endless)), **(PROMPT if piped else UNHURRIED)}
+
+
+def _chunks(frames: Iterator["AudioFrame"], chunk_s: float, label: str) -> Iterator[Floats]:
+    from av import AudioResampler
+
+    if (first := next(frames, None)) is None:
         raise AudioError(f"{label}: holds no samples")
+    rate_hz, channels = first.sample_rate, first.layout.nb_channels
+    if not LOWEST_RATE_HZ <= rate_hz <= HIGHEST_RATE_HZ:
+        raise AudioError(f"{label}: {rate_hz} Hz is outside {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz")
+    as_floats = AudioResampler("flt", frame_size=round(chunk_s * rate_hz))
+    choose, resample = ChannelChoice(channels, rate_hz), Resampler(rate_hz)
+    for frame in chain([first], frames, [None]):
+        for converted in as_floats.resample(frame):
+            chunk = converted.to_ndarray().reshape(-1, channels).astype(np.float32)
+            if not np.isfinite(chunk).all():
+                raise AudioError(f"{label}: holds samples that are not numbers (NaN or infinity)")
+            yield resample(choose(chunk))
     yield resample(np.zeros(0, np.float32), last=True)
 
 
@@ -100,13 +145,3 @@ def stream_blocks(path: Path | str, block_ms: int) -> Iterator[Floats]:
     for chunk in stream_audio(path):
         for start in range(0, len(chunk), size):
             yield chunk[start : start + size]
-
-
-class Resampler:
-    """Brings one stream to the pipeline's rate."""
-
-    def __init__(self, rate_hz: float) -> None:
-        self._stream = None if rate_hz == RATE_HZ else soxr.ResampleStream(rate_hz, RATE_HZ, 1)
-
-    def __call__(self, samples: Floats, last: bool = False) -> Floats:
-        return self._stream.resample_chunk(np.ascontiguousarray(samples), last) if self._stream else samples

@@ -3,11 +3,13 @@
 import time
 from typing import Any
 
+import numpy as np
 import soxr
 
-from edgesv.audio.devices import device_errors, find_device
+from edgesv.audio.devices import device_errors, find_device, working_rate_hz
 from edgesv.units import RATE_HZ, Floats
 
+TAIL_S = 0.3  # of silence, since sounddevice throws away what is still buffered at the end
 STUCK_S = 3.0  # a stream that never ends is closed
 
 
@@ -22,7 +24,8 @@ class Loudspeaker:
     def play(self, samples: Floats) -> None:
         device = find_device(self._name, "output")
         with device_errors(f"loudspeaker {device['name']}") as sounddevice:
-            rate_hz = device["default_samplerate"]
+            rate_hz = working_rate_hz(device, "output", 1)
+            samples = np.pad(samples, (0, round((TAIL_S + device["default_high_output_latency"]) * RATE_HZ)))
             sounddevice.play(soxr.resample(samples, RATE_HZ, rate_hz), rate_hz, device=device["index"])
             self._stream = sounddevice.get_stream()
         self._give_up_s = time.monotonic() + len(samples) / RATE_HZ + STUCK_S

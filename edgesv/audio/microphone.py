@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from edgesv.audio.devices import device_errors, find_device
-from edgesv.audio.files import Resampler
+from edgesv.audio.devices import device_errors, find_device, working_rate_hz
+from edgesv.audio.resampler import Resampler
 from edgesv.errors import AudioError
 from edgesv.units import RATE_HZ, Floats
 
@@ -29,11 +29,12 @@ def level_dbfs(samples: Floats) -> float:
 class Microphone:
     def __init__(self, name: str | None, channel: int, block_ms: int) -> None:
         device = find_device(name, "input")
-        self.name, self.rate_hz = str(device["name"]), int(device["default_samplerate"])
+        self.name = str(device["name"])
         if channel > device["max_input_channels"]:
             raise AudioError(
                 f"microphone: {self.name} has {device['max_input_channels']} channels, so no channel {channel}"
             )
+        self.rate_hz = working_rate_hz(device, "input", channel)
         self._channel, self._resample = channel, Resampler(self.rate_hz)
         self._captured: queue.SimpleQueue[tuple[bytes, float, bool]] = queue.SimpleQueue()
         self._most_blocks = round(1000 * BACKLOG_S / block_ms)

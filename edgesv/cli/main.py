@@ -1,5 +1,6 @@
 """The two commands. Each subcommand is a module that is imported only when it is called."""
 
+import io
 import os
 import sys
 from collections.abc import Mapping
@@ -67,6 +68,8 @@ class LazyGroup(click.Group):
 def _main(summaries: Mapping[str, str], summary: str) -> NoReturn:
     # The matrices are small: BLAS threads would only spin. This must come before NumPy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no error
     group = click.version_option(package_name="edgesv")(LazyGroup(summaries, summary))
     try:
         sys.exit(group.main(standalone_mode=False))

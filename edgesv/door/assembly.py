@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from edgesv.audio.files import stream_blocks
 from edgesv.door.conversation import Conversation
@@ -11,9 +12,10 @@ from edgesv.door.duplex import Duplex, FileDuplex, LiveDuplex, microphone_on_loa
 from edgesv.door.gpio.panel import Panel
 from edgesv.door.gpio.relay import Wiring, claimed_relay, relock
 from edgesv.door.journal import Journal
+from edgesv.door.roster import Roster
 from edgesv.errors import ConfigError, EdgesvError, StorageError, needs_extra
-from edgesv.store.config import Config
-from edgesv.store.files import held
+from edgesv.store.config import Config, Pins
+from edgesv.store.files import held, is_held, require_same_file
 from edgesv.store.home import Home
 from edgesv.store.log import Entry
 
@@ -21,11 +23,12 @@ LOG_WAIT_S = 1.0
 
 
 @contextmanager
-def sole_daemon(home: Home) -> Iterator[None]:
+def sole_daemon(home: Home) -> Iterator[Callable[[], None]]:
+    """It gives a check that fails once the home has been deleted or replaced."""
     for _ in range(5):  # `status` holds the lock for an instant
         with held(home.require().daemon_lock) as locked:
             if locked:
-                yield
+                yield partial(require_same_file, home.daemon_lock, home.daemon_lock.stat())
                 return
         time.sleep(0.05)
     raise StorageError(f"{home.path}: its daemon is running; stop it first (`sudo systemctl stop edgesv`)")
@@ -51,18 +54,18 @@ def assembled(
 ) -> Iterator[Daemon]:
     """A dry run claims no output and tells no broker, since a `granted` can drive a smart lock."""
     with ExitStack() as stack:
-        relay = bridge = None
+        relay = bridge = check_home = None
         if dry_run:
             config = home.config()
         else:
-            stack.enter_context(sole_daemon(home))
+            check_home = stack.enter_context(sole_daemon(home))
             config = _config_or_relock(home)
             if config.pins.relay:
                 relay = stack.enter_context(claimed_relay(home, Wiring(config.pins.chip, config.pins.relay)))
         if dry_run and recording is None:
             stack.enter_context(microphone_on_loan(home))
         bundle = home.bundle()
-        if not dry_run and bundle.profile.mixture.method == "likelihood" and not bundle.site.confirm:
+        if not dry_run and bundle.is_for_experiments:
             raise ConfigError(f"{home.profile_file}: sounds can pass `likelihood` alone, so it only does a --dry-run")
         block_ms = bundle.profile.block_ms
         duplex: Duplex = (
@@ -71,7 +74,8 @@ def assembled(
             else FileDuplex(stream_blocks(recording, block_ms))
         )
         stack.callback(duplex.close)
-        panel = Panel(stack, config.pins, dry_run, keyboard)
+        beside_the_service = dry_run and is_held(home.daemon_lock)  # a pin has one owner, and its alarms must go on
+        panel = Panel(stack, Pins() if beside_the_service else config.pins, dry_run, keyboard)
         if config.mqtt and not dry_run:
             with needs_extra("door"):
                 from edgesv.door.mqtt.bridge import Bridge
@@ -79,13 +83,25 @@ def assembled(
             bridge = Bridge(config, config.mqtt, home.path)
             bridge.start()
             stack.callback(bridge.close)
-        journal = Journal(stack.enter_context(home.log(LOG_WAIT_S)), bundle.model_label, dry_run, duplex.now_s, show)
-        people, conversation = (
-            stack.enter_context(home.people()),
-            Conversation(duplex, config, home.prompts(), block_ms),
-        )
+        stack.callback((roster := Roster(home)).close)
+        log = stack.enter_context(home.log(LOG_WAIT_S))
+        journal = Journal(log, roster, bundle.model_label, dry_run, duplex.now_s, show)
+        conversation = Conversation(duplex, config, home.prompts(), block_ms)
         if relay:
             stack.callback(relay.lock)  # before anything that might hang as it closes
         yield Daemon(
-            home, config, bundle, people, journal, duplex, conversation, panel, relay, bridge, dry_run, show, stopping
+            home,
+            config,
+            bundle,
+            roster,
+            journal,
+            duplex,
+            conversation,
+            panel,
+            relay,
+            bridge,
+            dry_run,
+            show,
+            stopping,
+            check_home,
         )

@@ -28,9 +28,12 @@ class Conversation:
         self._recent: deque[Floats] = deque(maxlen=config.log.keep_audio * 1000 * CLIP_S // block_ms)
         self._quiet_block: Floats | None = None
 
-    def use(self, bundle: Bundle) -> None:
+    def use(self, bundle: Bundle) -> list[str]:
+        """Returns the people whom the prompts bar."""
         self._pending.clear()
         self._dialogue = bundle.dialogue(self._config, self._prompts) if bundle.voices else None
+        asks_digits = bundle.voices and not self._config.door.let_recordings_open_the_door
+        return bundle.barred_by(self._prompts) if asks_digits else []
 
     def rest(self) -> None:
         self._pending.clear()

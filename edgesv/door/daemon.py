@@ -18,16 +18,15 @@ from edgesv.door.gpio.relay import Relay
 from edgesv.door.journal import Journal
 from edgesv.door.lockout import STATE_KEY, Lockout
 from edgesv.door.policy import Policy
+from edgesv.door.roster import Roster
 from edgesv.door.system.clock import Now, WallClock
 from edgesv.door.system.service import notify
-from edgesv.door.system.status import WRITE_EVERY_S, Status
+from edgesv.door.system.status import WRITE_EVERY_S, Status, write_status
 from edgesv.errors import AudioError, StorageError
-from edgesv.store.bundle import Bundle
+from edgesv.store.bundle import LIKE_THE_PROMPTS, Bundle
 from edgesv.store.config import Config
-from edgesv.store.files import write_private
 from edgesv.store.home import Home
 from edgesv.store.log import Entry
-from edgesv.store.people import People
 
 if TYPE_CHECKING:
     from edgesv.door.mqtt.bridge import Bridge
@@ -43,7 +42,7 @@ class Daemon:
     home: Home
     config: Config
     bundle: Bundle
-    people: People
+    roster: Roster
     journal: Journal
     duplex: Duplex
     conversation: Conversation
@@ -53,13 +52,14 @@ class Daemon:
     dry_run: bool
     show: Callable[[Entry], None]
     stopping: Callable[[], bool]
+    check_home: Callable[[], None] | None
 
     def __post_init__(self) -> None:
         self._clock = WallClock(self.config.time)
         self._local = self._clock.local()
         self.policy = Policy(self.config.door, Lockout(), counts_failures=not self.dry_run)
-        self.policy.sensor.is_open = bool(self.panel.door_is_open())
-        self._people_revision = -1
+        if self.panel.door_is_open():
+            self.policy.sensor.moved(True, self.duplex.now_s())  # nobody saw how, but it may be held open
         self._saved_lockout: bytes | None = None
         self._status: Status | None = None
         self._chores_s = self._pruned_s = self._status_s = -math.inf
@@ -87,6 +87,7 @@ class Daemon:
             self._dispatch(self.conversation.finish(), self.duplex.now_s())
         if self.relay:
             self.relay.lock()
+        self.journal.catch_up(at_once=True)
         self._record(Entry("stopped"))
 
     def _now(self) -> Now:
@@ -130,8 +131,8 @@ class Daemon:
             return self.duplex.now_s() - happened_s < LATE_S and not self.stopping()
 
         logged = self.journal.commit(entry, self.conversation.clip() if entry.person else None) if in_time() else None
-        if not (logged and in_time()):
-            self.policy.unlocked_until_s = None
+        if not (logged and logged.person == entry.person and in_time()):
+            self.policy.abort_unlock()
             reason = "the log cannot be written" if self.journal.problem else "it came too late"
             self._record(msgspec.structs.replace(entry, event="refused", reason=f"not unlocked: {reason}"))
             self._cue("refused")
@@ -171,14 +172,18 @@ class Daemon:
         self._saved_lockout = saved
 
     def _reload_people(self) -> bool:
-        if (revision := self.people.revision) == self._people_revision:
+        """A home or a log that is no longer the one on the disk ends the daemon."""
+        if self.check_home:
+            self.check_home()
+        self.journal.log.require_in_place()
+        if (people := self.roster.changed()) is None:
             return False
-        self._people_revision = revision
-        self.policy.people = {person.name: person.access for person in self.people.all()}
-        self.bundle = self.bundle.with_people_of(self.home)
-        self.conversation.use(self.bundle)
+        self.policy.people, self.bundle = people, self.bundle.with_people_of(self.home)
+        for damage in self.bundle.damage:
+            self.journal.fault(damage.text, damage.name)
+        for name in self.conversation.use(self.bundle):
+            self.journal.fault(LIKE_THE_PROMPTS, name)
         if self.policy.attempt:
-            self.policy.attempt.claim = None  # it may have been erased, and must not return to the log
             self._dispatch([m.Interrupted("the people enrolled changed")], self.duplex.now_s())
         return True
 
@@ -196,7 +201,8 @@ class Daemon:
             self._record(Entry("deaf", self.duplex.problem) if self.duplex.problem else Entry("hearing"))
             notify(f"STATUS={self.duplex.problem or 'listening'}")
         while self.bridge and self.bridge.complaints:
-            self.journal.fault(self.bridge.complaints.popleft())
+            self.journal.fault(self.bridge.complaints.pop())
+        self.journal.catch_up()
         if self._chores_s - self._pruned_s >= PRUNE_EVERY_S:
             self._pruned_s, keep = self._chores_s, self.config.log
             unix_s = self._local.timestamp() if self._local else None
@@ -225,6 +231,6 @@ class Daemon:
         if self.bridge:
             self.bridge.publish_status(status)
         try:
-            write_private(self.home.status_file, msgspec.json.encode(status), durable=False)
+            write_status(self.home, status)
         except StorageError as error:
             self.journal.fault(str(error))

@@ -12,19 +12,22 @@ class DoorSensor:
     def __init__(self, held_open_s: float) -> None:
         self._held_open_s = held_open_s
         self.is_open = False
-        self._expected_until_s = -math.inf
+        self._leaving_until_s = self._entering_until_s = -math.inf
         self._alarm_at_s = math.inf
 
-    def expect_opening(self, from_s: float) -> None:
-        self._expected_until_s = from_s + GRACE_S
+    def exit_pressed(self, now_s: float) -> None:
+        self._leaving_until_s = now_s + GRACE_S
+
+    def unlocked_until(self, until_s: float) -> None:
+        self._entering_until_s = until_s + GRACE_S
 
     def moved(self, is_open: bool, now_s: float) -> list[Action]:
         self.is_open = is_open
         self._alarm_at_s = now_s + self._held_open_s if is_open else math.inf
         if not is_open:
-            self._expected_until_s = -math.inf
+            self._leaving_until_s = self._entering_until_s = -math.inf
             return [Record(Entry("door_closed"))]
-        if now_s <= self._expected_until_s:
+        if now_s <= max(self._leaving_until_s, self._entering_until_s):
             return [Record(Entry("door_opened"))]
         return [Record(Entry("forced_open", "opened with no unlock and no exit button"))]
 

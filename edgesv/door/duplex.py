@@ -7,7 +7,7 @@ from typing import Protocol
 
 from edgesv.audio.devices import portaudio, rescan
 from edgesv.audio.loudspeaker import Loudspeaker
-from edgesv.audio.microphone import Block, Microphone
+from edgesv.audio.microphone import BACKLOG_S, Block, Microphone
 from edgesv.errors import AudioError
 from edgesv.store.config import Sound
 from edgesv.store.files import held, is_held
@@ -68,7 +68,7 @@ class LiveDuplex:
         self._home, self._settings, self._block_ms, self._lends = home, settings, block_ms, lends
         self._loudspeaker = Loudspeaker(settings.loudspeaker)
         self._microphone: Microphone | None = None
-        self._retry_s = self._lend_check_s = self._opened_s = 0.0
+        self._retry_s = self._lend_check_s = self._opened_s = self._read_s = 0.0
         self._sound_s = time.monotonic()
         self._reopened = self._in_zeros = self._has_heard = False
         self._dead_s = DEAD_S
@@ -99,7 +99,13 @@ class LiveDuplex:
             rescan()
             self._microphone = Microphone(self._settings.microphone, self._settings.channel, self._block_ms)
             self._opened_s, self._reopened = now_s, True
-        if not (block := self._microphone.read(WAIT_S)):
+            self._read_s = time.monotonic()
+        block, before_s, self._read_s = self._microphone.read(WAIT_S), self._read_s, time.monotonic()
+        if self._read_s - before_s > BACKLOG_S:
+            # The process was held up or stopped. What a sound server kept meanwhile would arrive looking fresh.
+            self.close()
+            return None
+        if not block:
             return None
         if block.samples[::16].any():
             if self._in_zeros and self._has_heard and now_s - self._sound_s < WORD_GAP_S:

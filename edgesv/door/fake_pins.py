@@ -1,11 +1,13 @@
 """Pins for tests: `pins.chip: fake:FILE`. Every level goes into the file, so other processes can watch and press."""
 
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from edgesv.errors import HardwareError
 from edgesv.store.config import Pin
-from edgesv.store.files import storage_errors
+from edgesv.store.files import held, storage_errors
 
 FAKE_PREFIX = "fake:"
 
@@ -16,7 +18,7 @@ class Level(NamedTuple):
 
 
 class FakePins:
-    """As on a Pi, a line keeps its level after its owner has gone."""
+    """As on a Pi, a line has one owner at a time, and keeps its level after that owner has gone."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -43,6 +45,10 @@ class FakePins:
 class FakeLine:
     def __init__(self, pins: FakePins, pin: Pin) -> None:
         self._pins, self._gpio, self._active_high = pins, pin.gpio, pin.active == "high"
+        self._claim = ExitStack()
+        if not self._claim.enter_context(held(Path(f"{pins.path}.{pin.gpio}"))):
+            self.close()
+            raise HardwareError(f"GPIO {pin.gpio}: Device or resource busy")
         self._read_bytes, self._active = 0, False
         self.changes()
 
@@ -64,4 +70,4 @@ class FakeLine:
         return new
 
     def close(self) -> None:
-        """A file holds no claim."""
+        self._claim.close()

@@ -62,6 +62,11 @@ class Policy:
         self._now = now
         return self._expire() + self._react(event)
 
+    def abort_unlock(self) -> None:
+        """The last `Unlock` was not carried out, so a door that opens now is forced."""
+        self.unlocked_until_s = None
+        self.sensor.unlocked_until(-math.inf)
+
     def _expire(self) -> list[m.Action]:
         now_s = self._now.monotonic_s
         actions = self.sensor.tick(now_s)
@@ -95,7 +100,7 @@ class Policy:
             case m.RemoteLock():
                 return self._lock()
             case m.ExitPressed():
-                self.sensor.expect_opening(now_s)
+                self.sensor.exit_pressed(now_s)
                 return [m.Record(Entry("exit_button"))]
             case m.DoorMoved(is_open) if is_open != self.sensor.is_open:
                 return ([] if is_open else self._lock()) + self.sensor.moved(is_open, now_s)
@@ -156,10 +161,12 @@ class Policy:
 
     def _unlock(self, entry: Entry) -> list[m.Action]:
         self.attempt, self.unlocked_until_s = None, self._now.monotonic_s + self._settings.unlock_s
-        self.sensor.expect_opening(self.unlocked_until_s)
+        self.sensor.unlocked_until(self.unlocked_until_s)
         return [m.Unlock(entry), m.Rest()]
 
     def _lock(self) -> list[m.Action]:
+        if self.unlocked_until_s is not None:
+            self.sensor.unlocked_until(min(self.unlocked_until_s, self._now.monotonic_s))
         was_unlocked, self.unlocked_until_s = self.unlocked_until_s is not None, None
         return [m.Lock()] if was_unlocked else []
 

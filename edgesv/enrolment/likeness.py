@@ -1,5 +1,6 @@
 """Notice two voices in one person's recordings, and one voice under two names."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations, compress
@@ -9,23 +10,45 @@ import numpy as np
 
 from edgesv.decision.backend import Backend
 from edgesv.decision.evidence import Evidence
+from edgesv.units import Flags, Floats
 
-TWO_VOICES_RATE = 0.02
+# In nats: how much less alike utterances are across a split than within it. Another day accounts for the first.
+DOUBTFUL_GAP, TWO_VOICES_GAP = 4.0, 5.0
+GROUP_UTTERANCES = 16
+ADDED_VOICE_RATE = 0.01
 
 
-def sounds_like_two_people(backend: Backend, heard: Sequence[Evidence]) -> bool:
-    """Split the utterances where they differ most, and see whether the halves match no better than strangers do."""
-    if len(heard) < 2:
-        return False
-    llrs = np.zeros((len(heard), len(heard)))
-    for one, other in combinations(range(len(heard)), 2):
-        llrs[one, other] = llrs[other, one] = backend.likeness(heard[one], heard[other]).max()
-    np.fill_diagonal(llrs, llrs.max())
+def _split(llrs: Floats) -> tuple[float, Flags]:
+    """Where the utterances differ most: the gap, and the smaller side."""
     side = np.linalg.eigh(llrs - llrs.mean(axis=0) - llrs.mean(axis=1)[:, None] + llrs.mean())[1][:, -1] > 0
     if side.all() or not side.any():
-        return False
-    halves = [reduce(add, compress(heard, half)) for half in (side, ~side)]
-    return bool(backend.likeness(*halves).max() < backend.thresholds(TWO_VOICES_RATE).min())
+        return 0, side
+    together = side[:, None] == side
+    gap = llrs[together & ~np.eye(len(side), dtype=bool)].mean() - llrs[~together].mean()
+    return float(gap), side if side.mean() < 0.5 else ~side
+
+
+def other_voices(backend: Backend, heard: Sequence[Evidence]) -> tuple[Flags, bool]:
+    """The utterances that are not in the main voice, and whether the rest are still in doubt."""
+    others, in_doubt = np.zeros(len(heard), bool), False
+    groups = math.ceil(len(heard) / GROUP_UTTERANCES)
+    for rows in (np.arange(first, len(heard), groups) for first in range(groups)):
+        llrs = np.zeros((len(rows), len(rows)))
+        for one, other in combinations(range(len(rows)), 2):
+            llrs[one, other] = llrs[other, one] = backend.likeness(heard[rows[one]], heard[rows[other]]).max()
+        np.fill_diagonal(llrs, llrs.max())
+        while (kept := ~others[rows]).sum() > 2:
+            gap, smaller = _split(llrs[np.ix_(kept, kept)])
+            if gap < TWO_VOICES_GAP:
+                in_doubt |= gap >= DOUBTFUL_GAP
+                break
+            others[rows[kept][smaller]] = True
+    return others, in_doubt
+
+
+def sounds_like(backend: Backend, name: str, heard: Sequence[Evidence]) -> bool:
+    row = backend.names.index(name)
+    return bool(backend.llrs(reduce(add, heard))[row] >= backend.thresholds(ADDED_VOICE_RATE)[row])
 
 
 def passes_for(backend: Backend, heard: Sequence[Evidence]) -> list[str]:

@@ -1,8 +1,9 @@
 """Enrol a person's voice."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -10,21 +11,25 @@ import numpy as np
 
 from edgesv.audio.files import read_audio
 from edgesv.augment.augmenter import Augmenter
+from edgesv.decision.backend import Backend
 from edgesv.decision.evidence import Evidence
+from edgesv.dialogue.sounds import Prompts
 from edgesv.enrolment.acoustics import acoustic_problems
 from edgesv.enrolment.advice import door_advice
-from edgesv.enrolment.likeness import passes_for, sounds_like_two_people
-from edgesv.enrolment.speech import find_speech, speech_pieces, spoken_s, usable_speech
+from edgesv.enrolment.likeness import other_voices, passes_for, sounds_like
+from edgesv.enrolment.speech import FEWEST_S, Found, find_speech, places, speech_pieces, spoken_s, usable_speech
 from edgesv.enrolment.voiceprints import make_voiceprint
-from edgesv.store.bundle import Bundle
+from edgesv.errors import EnrolmentError
+from edgesv.store.bundle import LIKE_THE_PROMPTS, Bundle
 from edgesv.store.home import Home
 from edgesv.store.people import Model, People, clean_name
-from edgesv.store.voices import Voice, stored
+from edgesv.store.voices import stored
 from edgesv.units import Floats
 from edgesv.vad.utterance import Utterance
 
 Existing = Literal["refuse", "add", "replace"]
 SAMPLED_UTTERANCES, TELLING_SPEECH_S = 16, 1.0
+MAIN_VOICE_RATIO = 2
 
 
 @dataclass(frozen=True)
@@ -43,24 +48,48 @@ class Session:
     sample: list[Evidence]  # of some utterances, to compare with the people enrolled
 
 
-def prepare_session(bundle: Bundle, utterances: Sequence[Utterance]) -> Session:
-    usable, warnings = usable_speech(utterances)
+def _one_voice(backend: Backend, usable: Sequence[Found]) -> tuple[list[Found], list[Evidence], list[str]]:
+    """The main voice's utterances, the evidence of those long enough to tell by, and warnings."""
+    telling = [one for one in usable if one.utterance.speech_s >= TELLING_SPEECH_S]
+    heard = [backend.evidence(one) for _, one in telling]
+    is_other, in_doubt = other_voices(backend, heard)
+    warnings = ["the recordings may not be of one person; whoever else is in them may be let in"] * in_doubt
+    if not (others := list(compress(telling, is_other))):
+        return list(usable), heard, warnings
+    kept = list(compress(telling, ~is_other))  # shorter utterances could be anyone's
+    others_s, kept_s = (spoken_s(one for _, one in some) for some in (others, kept))
+    if kept_s < max(FEWEST_S, MAIN_VOICE_RATIO * others_s):
+        raise EnrolmentError(f"not one person's speech: {places(others)} sounds unlike {places(kept)}")
+    warnings.append(f"{others_s:.1f} s in another voice was left out: {places(others)}")
+    return kept, list(compress(heard, ~is_other)), warnings
+
+
+def prepare_session(bundle: Bundle, found: Sequence[Found], adding_to: str | None = None) -> Session:
+    """It leaves out or refuses what is not one person's speech, and with `adding_to`, what is not that person's."""
+    usable, warnings = usable_speech(found)
+    judge = bundle.with_stand_ins(1).calibrated_backend
+    usable, heard, more_warnings = _one_voice(judge, usable)
+    utterances = [one for _, one in usable]
+    sample = heard[:: 1 + len(heard) // SAMPLED_UTTERANCES] or [judge.evidence(Utterance.joined(utterances))]
+    if adding_to is not None:
+        bundle.require(adding_to)
+        if not (bundle.is_for_experiments or sounds_like(bundle.calibrated_backend, adding_to, sample)):
+            raise EnrolmentError(
+                f"this does not sound like {adding_to}; if it is, on another microphone, use --replace"
+            )
     augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
-    pieces, speech_s = speech_pieces(usable), spoken_s(usable)
+    pieces, speech_s = speech_pieces(utterances), spoken_s(utterances)
     arrays = make_voiceprint(augmenter, bundle.background.mixtures, bundle.confirm_model, pieces)
-    alone = replace(bundle, voices={"": Voice().add(arrays, speech_s)}).backend
-    telling = [one for one in usable if one.speech_s >= TELLING_SPEECH_S]
-    sample = [alone.evidence(one) for one in telling[:: 1 + len(telling) // SAMPLED_UTTERANCES]]
-    if sounds_like_two_people(alone if alone.is_calibrated else replace(alone, confirm=None), sample):
-        warnings.append("the recordings do not sound like one person; whoever else is in them may be let in")
-    return Session(stored("voice", arrays, speech_s, bundle.site, problems=acoustic_problems(pieces)), warnings, sample)
+    model = stored("voice", arrays, speech_s, bundle.site, problems=acoustic_problems(pieces))
+    return Session(model, warnings + more_warnings, sample)
 
 
-def session_warnings(bundle: Bundle, name: str, session: Session) -> list[str]:
+def session_warnings(bundle: Bundle, name: str, session: Session, prompts: Prompts) -> list[str]:
     """`bundle` has this person enrolled."""
-    others = [other for other in passes_for(bundle.backend, session.sample) if other != name]
+    others = [other for other in passes_for(bundle.calibrated_backend, session.sample) if other != name]
     return [
         *session.warnings,
+        *([LIKE_THE_PROMPTS] if name in bundle.barred_by(prompts) else []),
         *(f"this voice sounds like {other}, who is also enrolled" for other in others),
         *(f"{text}, which means more refusals; {remedy}" for text, remedy in door_advice(bundle, name)),
     ]
@@ -83,9 +112,15 @@ def enroll(
     consent_date: date | None = None,
 ) -> Enrolment:
     """Enrol from files or 16 kHz samples. `existing` says what to do if the name is taken."""
-    name, bundle = clean_name(name), home.bundle()
-    waves = (np.asarray(one, np.float32) if isinstance(one, np.ndarray) else read_audio(one) for one in recordings)
-    session = prepare_session(bundle, find_speech(bundle, waves))
+    name, bundle, prompts = clean_name(name), home.bundle(), home.prompts()
+    waves = (
+        (f"recording {number}", np.asarray(one, np.float32))
+        if isinstance(one, np.ndarray)
+        else (str(one), read_audio(one))
+        for number, one in enumerate(recordings, 1)
+    )
+    session = prepare_session(bundle, find_speech(bundle, waves), name if existing == "add" else None)
     with home.people() as people:
         store_session(people, name, session, existing, consent_date)
-    return Enrolment(name, session.model.speech_s, session_warnings(bundle.with_people_of(home), name, session))
+    warnings = session_warnings(bundle.with_people_of(home), name, session, prompts)
+    return Enrolment(name, session.model.speech_s, warnings)

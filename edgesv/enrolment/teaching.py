@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +80,10 @@ def disagreeing(bundle: Bundle, takes: Sequence[Utterance]) -> list[int]:
 
 def _is_surely_theirs(bundle: Bundle, name: str, takes: Sequence[Utterance]) -> bool:
     """It refuses takes in another person's voice."""
-    backend = bundle.backend if bundle.backend.is_calibrated else replace(bundle.backend, confirm=None)
+    bundle.require(name)
+    if bundle.is_for_experiments:
+        return False
+    backend = bundle.calibrated_backend
     row, llrs = backend.names.index(name), backend.llrs(backend.evidence(Utterance.joined(takes)))
     if llrs[row] < backend.thresholds(OTHER_VOICE_RATE)[row]:
         raise EnrolmentError(f"these takes do not sound like {name}; record them on the microphone they enrolled with")

@@ -32,7 +32,7 @@ class Result:
 
 
 def enrolment_pieces(bundle: Bundle, files: Sequence[Path]) -> list[Floats]:
-    if not (utterances := find_speech(bundle, map(read_audio, files))):
+    if not (utterances := [one for _, one in find_speech(bundle, ((str(file), read_audio(file)) for file in files))]):
         raise EnrolmentError(f"{files[0]}: no speech found to enrol")
     return speech_pieces(utterances)
 

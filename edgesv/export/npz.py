@@ -17,7 +17,7 @@ from edgesv.store.creation import refuse_existing, write_home
 from edgesv.store.download import confirm_model_file
 from edgesv.store.files import write_private
 from edgesv.store.home import Home
-from edgesv.store.people import Kind, Model, clean_name
+from edgesv.store.people import Kind, Model, People, clean_name
 from edgesv.store.profile import Profile
 from edgesv.store.site import Site
 from edgesv.store.voices import load_voices
@@ -48,6 +48,7 @@ class _Contents:
 
 def write_export(home: Home, path: Path) -> None:
     bundle = home.bundle()
+    bundle.refuse_if_damaged()
     with home.people() as people:
         models = list(people.models())
         persons = [_Person(person.name, person.consent_date, person.access) for person in people.all()]
@@ -73,8 +74,8 @@ def _read(path: Path, confirm_model: str | Path | None, find_confirm_model: Call
     confirm = None
     if site.confirm:
         confirm = checked_confirm_model(find_confirm_model(str(confirm_model or "campplus")), site)
-    background, voices = checked_background(data, header.profile, site, path), load_voices(models, site, path)
-    bundle = Bundle(header.profile, background, site, confirm, header.false_accept_percent / 100, voices)
+    background, (voices, damage) = checked_background(data, header.profile, site, path), load_voices(models, site, path)
+    bundle = Bundle(header.profile, background, site, confirm, header.false_accept_percent / 100, voices, damage)
     return _Contents(header, data, models, bundle)
 
 
@@ -88,8 +89,10 @@ def create_home_from_export(
 ) -> None:
     refuse_existing(home)
     contents = _read(path, confirm_model, find_confirm_model)
-    write_home(home, contents.background, contents.bundle)
-    with home.people() as people:
+
+    def fill(people: People) -> None:
         for person in contents.header.people:
             own = [model for name, model in contents.models if name == person.name]
             people.create(person.name, own, person.consent_date, person.access)
+
+    write_home(home, contents.background, contents.bundle, fill)

@@ -1,6 +1,7 @@
 """A 3D-Speaker or WeSpeaker model in sherpa-onnx's format, on onnxruntime."""
 
 import math
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -46,7 +47,9 @@ class EmbeddingModel:
         normalisation = metadata.get("feature_normalize_type", "")
         if normalisation not in ("", "global-mean"):
             raise ModelError(f"{path}: asks for an unknown feature normalisation, {normalisation!r}")
-        self._removes_mean = bool(normalisation)
+        self._declared = "povey", bool(normalisation)
+        # WeSpeaker trains with a Hamming window and the mean removed, which sherpa-onnx's metadata does not say.
+        self._window, self._removes_mean = ("hamming", True) if metadata["framework"] == "wespeaker" else self._declared
         self._full_scale = 32768 if metadata.get("normalize_samples") == "0" else 1
         self._input_name = self._session.get_inputs()[0].name
 
@@ -55,8 +58,15 @@ class EmbeddingModel:
         """Exports of one checkpoint differ in bytes and name no model, so a model is known by what it does."""
         return self.embed_samples(probe_signal())
 
+    def giving(self, fingerprint: Floats) -> "EmbeddingModel | None":
+        """This model with the front end that the fingerprint was taken through. Stored voiceprints fit no other."""
+        declared = copy(self)
+        declared._window, declared._removes_mean = self._declared
+        vars(declared).pop("fingerprint", None)
+        return next((one for one in (self, declared) if same_model(one.fingerprint, fingerprint)), None)
+
     def features(self, samples: Floats) -> Floats:
-        fbank = kaldi_fbank(samples * self._full_scale, FILTERS)
+        fbank = kaldi_fbank(samples * self._full_scale, FILTERS, self._window)
         return fbank - fbank.mean(axis=0) if self._removes_mean else fbank
 
     def embed_samples(self, samples: Floats) -> Floats:

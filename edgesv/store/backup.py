@@ -4,11 +4,14 @@ import shutil
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
 from edgesv.errors import EdgesvError, StorageError
+from edgesv.store.bundle import Bundle
 from edgesv.store.files import is_held, replacing, storage_errors
 from edgesv.store.home import Home
 
@@ -26,22 +29,22 @@ def _plain_files(home: Home) -> list[Path]:
 
 
 def write_backup(home: Home, path: Path) -> None:
-    """Consistent while the daemon runs."""
+    """Consistent while the daemon runs. It takes the place of an older one only once it is known to restore whole."""
     home.refuse_as_output(path)
-    with (
-        replacing(path) as scratch,
-        tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as copies,
-        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
-    ):
-        archive.writestr(MANIFEST, msgspec.json.encode(Manifest(FORMAT_VERSION)))
+    with replacing(path) as scratch, tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+        copy = Home(folder)
         for file in _plain_files(home) + [home.confirm_file] * home.confirm_file.exists():
             with storage_errors(file):
-                archive.write(file, file.name, zipfile.ZIP_STORED)
+                shutil.copyfile(file, copy.path / file.name)
         for open_database in (home.people, home.log):
             with open_database() as database:
-                copy = Path(copies) / database.path.name
-                database.copy_to(copy)
-            archive.write(copy, copy.name)
+                database.copy_to(copy.path / database.path.name)
+        with _problems_of(copy, f"{home.path}: not backed up"):
+            _checked(copy).refuse_if_damaged()
+        with zipfile.ZipFile(scratch, "w", compresslevel=1, strict_timestamps=False) as archive:
+            archive.writestr(MANIFEST, msgspec.json.encode(Manifest(FORMAT_VERSION)))
+            for file in sorted(copy.path.iterdir()):
+                archive.write(file, file.name, zipfile.ZIP_DEFLATED if file.suffix == ".db" else zipfile.ZIP_STORED)
 
 
 def _unpack(path: Path, into: Home) -> None:
@@ -69,14 +72,21 @@ def _unpack(path: Path, into: Home) -> None:
         raise StorageError(f"{path}: damaged, or not an edgesv backup ({error})") from error
 
 
-def _check(staged: Home, path: Path) -> None:
+@contextmanager
+def _problems_of(staged: Home, verdict: str) -> Iterator[None]:
     try:
-        for open_database in (staged.people, staged.log):
-            with open_database() as database:
-                database.check()
-        staged.bundle()
+        yield
     except EdgesvError as error:
-        raise StorageError(f"{path}: cannot be restored: {str(error).removeprefix(f'{staged.path}/')}") from error
+        raise StorageError(f"{verdict}: {str(error).removeprefix(f'{staged.path}/')}") from error
+
+
+def _checked(staged: Home) -> Bundle:
+    for open_database in (staged.people, staged.log):
+        with open_database() as database:
+            database.check()
+    with staged.people() as people:
+        people.all()
+    return staged.bundle()
 
 
 def restore_backup(home: Home, path: Path, replace: bool = False) -> Path | None:
@@ -96,7 +106,8 @@ def restore_backup(home: Home, path: Path, replace: bool = False) -> Path | None
             staged.path.mkdir(mode=0o700)
             with storage_errors(path):
                 _unpack(path, staged)
-            _check(staged, path)
+            with _problems_of(staged, f"{path}: cannot be restored"):
+                _checked(staged)
             old = Path(tempfile.mkdtemp(prefix=f"{target.name}.replaced-", dir=target.parent)) if occupied else None
             if old:
                 target.replace(old)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
+from operator import ge
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,10 +18,10 @@ from edgesv.decision.verifier import Verifier
 from edgesv.decision.voice_rule import VoiceRule
 from edgesv.dialogue.dialogue import Dialogue, Options
 from edgesv.dialogue.sounds import Prompts
-from edgesv.errors import ConfigError, EnrolmentError, ModelError, needs_extra
+from edgesv.errors import EnrolmentError, ModelError, needs_extra
 from edgesv.speaker.cosine import CosineScorer
-from edgesv.speaker.embedding import EmbeddingModel, same_model
-from edgesv.speaker.gmm_ubm import LikelihoodScorer
+from edgesv.speaker.embedding import EmbeddingModel
+from edgesv.speaker.gmm_ubm import LikelihoodModel, LikelihoodScorer, packed
 from edgesv.speaker.scorer import Scorer, Session
 from edgesv.store.archive import read_model_file
 from edgesv.store.background import Background, identity_of
@@ -28,8 +30,8 @@ from edgesv.store.people import clean_name
 from edgesv.store.profile import Profile, load_profile
 from edgesv.store.shipped import speech_net, word_net
 from edgesv.store.site import Site
-from edgesv.store.voices import Voice, load_voices, mixture_name
-from edgesv.units import RATE_HZ, Floats
+from edgesv.store.voices import Damage, Voice, load_voices, mixture_name
+from edgesv.units import RATE_HZ, Arrays, Floats
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.frame_processor import FrameProcessor
 from edgesv.words.matcher import WordMatcher
@@ -37,6 +39,11 @@ from edgesv.words.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from edgesv.store.home import Home
+
+BARE_CLIP_S, QUIET_GAIN = 2.0, 0.005
+LIKE_THE_PROMPTS = (
+    "the door's own prompts pass as this voice, so its digits open nothing; set `sound.prompts` to another voice's"
+)
 
 
 def checked_background(data: bytes, profile: Profile, site: Site, label: object) -> Background:
@@ -51,8 +58,7 @@ def checked_background(data: bytes, profile: Profile, site: Site, label: object)
 def checked_confirm_model(path: Path, site: Site) -> EmbeddingModel | None:
     if not site.confirm:
         return None
-    model = EmbeddingModel(path)
-    if not same_model(model.fingerprint, site.confirm.fingerprint):
+    if not (model := EmbeddingModel(path).giving(site.confirm.fingerprint)):
         raise ModelError(f"{path}: damaged, or not the confirm model that these people were enrolled with")
     return model
 
@@ -65,6 +71,7 @@ class Bundle:
     confirm_model: EmbeddingModel | None
     false_accept_rate: float
     voices: dict[str, Voice] = field(default_factory=dict)
+    damage: Sequence[Damage] = ()
 
     @classmethod
     def from_home(cls, home: "Home") -> "Bundle":
@@ -79,11 +86,35 @@ class Bundle:
 
     def with_people_of(self, home: "Home") -> "Bundle":
         with home.people() as people:
-            return replace(self, voices=load_voices(people.models(), self.site, people.path))
+            voices, damage = load_voices(people.models(), self.site, people.path)
+        return replace(self, voices=voices, damage=damage)
+
+    def with_stand_ins(self, count: int) -> "Bundle":
+        """Made-up people, who cost as much to compare against as real ones, and let two voices be compared."""
+        prints: Arrays = {"confirm": np.stack([fit.fingerprint] * 2)} if (fit := self.site.confirm) else {}
+        for number, mixture in enumerate(self.background.mixtures):
+            prints[mixture_name(number)] = (
+                packed(mixture.ubm) if isinstance(mixture, LikelihoodModel) else mixture.normaliser.cohort[:2]
+            )
+        return replace(self, voices=dict.fromkeys(map(str, range(count)), Voice().add(prints, speech_s=20)))
+
+    def require(self, name: str) -> None:
+        if name not in self.voices:
+            replace(self, damage=[one for one in self.damage if one.name == name]).refuse_if_damaged()
+            raise EnrolmentError(f"{name} is not enrolled; `edgesv people` lists who is")
+
+    def refuse_if_damaged(self) -> None:
+        for damage in self.damage:
+            raise ModelError(f"{damage.name}: {damage.text}")
 
     @property
     def model_label(self) -> str:
         return f"{self.profile.mixture.method} {self.site.background_id}{' + confirm' if self.site.confirm else ''}"
+
+    @property
+    def is_for_experiments(self) -> bool:
+        """Sounds pass the papers' scorer alone, so it guards no door and vouches for no voice."""
+        return self.profile.mixture.method == "likelihood" and not self.site.confirm
 
     def _sessions(self, name: str) -> list[list[Session]]:
         return [voice.sessions[name] for voice in self.voices.values()]
@@ -100,6 +131,7 @@ class Bundle:
     @cached_property
     def mixture_scorers(self) -> list[CosineScorer | LikelihoodScorer]:
         if not self.voices:
+            self.refuse_if_damaged()
             raise EnrolmentError("nobody is enrolled; run `edgesv-train enroll NAME`")
         mixtures = enumerate(self.background.mixtures)
         return [mixture.scorer(self._sessions(mixture_name(number))) for number, mixture in mixtures]
@@ -120,6 +152,11 @@ class Bundle:
         return Backend(list(self.voices), mixture, confirm, self.false_accept_rate, self.site.offset)
 
     @cached_property
+    def calibrated_backend(self) -> Backend:
+        """For enrolment's checks, which make do with the mixtures until a confirm model has been calibrated."""
+        return self.backend if self.backend.is_calibrated else replace(self.backend, confirm=None)
+
+    @cached_property
     def vocabulary(self) -> Vocabulary:
         digits = {name: voice.words for name, voice in self.voices.items() if voice.words}
         passphrases = {name: voice.passphrase for name, voice in self.voices.items() if voice.passphrase}
@@ -135,8 +172,8 @@ class Bundle:
     def verifier(self, claim: str | None = None, expect: Sequence[int] | None = None) -> Verifier:
         """For one stream. It accepts only `claim`, if given, and only saying the digits `expect`, if given."""
         claim = None if claim is None else clean_name(claim)
-        if claim is not None and claim not in self.voices:
-            raise EnrolmentError(f"{claim} is not enrolled; `edgesv people` lists who is")
+        if claim is not None:
+            self.require(claim)
         if expect is None:
             return Verifier(self.endpointer(), VoiceRule(self.backend, claim))
         endpointer = self.endpointer(LONGEST_ANSWER_S)
@@ -144,24 +181,33 @@ class Bundle:
 
     def dialogue(self, config: Config, prompts: Prompts) -> Dialogue:
         door, overhears = config.door, bool(config.mqtt and config.mqtt.publish_heard)
-        if not door.let_recordings_open_the_door and self.is_someones_voice(prompts):
-            raise ConfigError(
-                "the prompts are in the voice of someone enrolled; set `sound.prompts` to another voice's"
-            )
+        barred = self.barred_by(prompts)
+        digits = {name: takes for name, takes in self.vocabulary.digits.items() if name not in barred}
+        vocabulary = Vocabulary(self.vocabulary.matcher, digits, self.vocabulary.passphrases)
         options = Options(door.let_recordings_open_the_door, door.any_speech_starts_an_attempt, overhears)
-        return Dialogue(partial(self.endpointer, LONGEST_ANSWER_S), self.backend, self.vocabulary, prompts, options)
+        return Dialogue(partial(self.endpointer, LONGEST_ANSWER_S), self.backend, vocabulary, prompts, options)
 
-    def is_someones_voice(self, prompts: Prompts) -> bool:
-        """Whoever recorded such prompts at the door would hold every digit in a member's voice."""
-        if not self.vocabulary.digits:
-            return False
-        spoken = np.pad(prompts.say(range(10)), RATE_HZ)
-        scene = spoken + 1e-3 * np.random.default_rng(0).standard_normal(len(spoken), np.float32)
-        scores = self.backend.score_all(self.fresh_endpointer().utterances([scene]))
-        # A mere likeness must not stop a door.
-        thresholds = self.backend.thresholds(self.false_accept_rate / len(self.voices) / 1000)
-        return bool(scores and (np.array(list(scores.values())) >= thresholds).any())
+    def barred_by(self, prompts: Prompts) -> list[str]:
+        """The people as whom the prompts pass. Whoever recorded those at the door would hold all their digits."""
+        if prompts not in self._barred:
+            scores = self._score_in_quiet(prompts.say(range(10))) or {}
+            thresholds = self.backend.thresholds(self.false_accept_rate / len(self.voices))
+            self._barred[prompts] = list(compress(scores, map(ge, scores.values(), thresholds)))
+        return self._barred[prompts]
+
+    @cached_property
+    def _barred(self) -> dict[Prompts, list[str]]:
+        return {}
 
     def score(self, blocks: Iterable[Floats]) -> dict[str, float] | None:
         """Each person's score over all the speech of a stream; None if there is too little."""
-        return self.backend.score_all(self.endpointer().utterances(blocks))
+        endpointer = self.endpointer()
+        scores = self.backend.score_all(endpointer.utterances(blocks))
+        if scores is None and 0 < endpointer.heard_s <= BARE_CLIP_S:  # it may hold no noise to learn from
+            return self._score_in_quiet(endpointer.samples_since(0))
+        return scores
+
+    def _score_in_quiet(self, speech: Floats) -> dict[str, float] | None:
+        scene = np.pad(speech - speech.mean(), RATE_HZ)
+        scene += QUIET_GAIN * speech.std() * np.random.default_rng(0).standard_normal(len(scene), np.float32)
+        return self.backend.score_all(self.fresh_endpointer().utterances([scene]))

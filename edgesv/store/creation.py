@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgesv.errors import ModelError, StorageError
-from edgesv.speaker.embedding import EmbeddingModel, same_model
+from edgesv.speaker.embedding import EmbeddingModel
 from edgesv.speaker.normalisation import Normaliser
 from edgesv.store.archive import read_model_file
 from edgesv.store.background import Background, identity_of
@@ -15,8 +15,9 @@ from edgesv.store.bundle import Bundle, checked_background
 from edgesv.store.config import Config
 from edgesv.store.confirm_fit import ConfirmFit, campplus_fit
 from edgesv.store.download import confirm_model_file
-from edgesv.store.files import storage_errors, write_private
+from edgesv.store.files import storage_errors, sync, write_private
 from edgesv.store.home import Home
+from edgesv.store.people import People
 from edgesv.store.profile import Profile, load_profile
 from edgesv.store.shipped import DATA
 from edgesv.store.site import Site
@@ -35,11 +36,12 @@ def shipped_background(profile: Profile) -> Path:
     )
 
 
-def _fit_for(model: EmbeddingModel, background: Background) -> ConfirmFit:
+def _fit_for(model: EmbeddingModel, background: Background) -> tuple[EmbeddingModel, ConfirmFit]:
     for fit in (background.confirm, campplus_fit()):
-        if fit and same_model(fit.fingerprint, model.fingerprint):
-            return fit
-    return ConfirmFit(model.fingerprint, Normaliser(np.zeros((0, len(model.fingerprint)), np.float32), 0, 0), None)
+        if fit and (fitted := model.giving(fit.fingerprint)):
+            return fitted, fit
+    no_cohort = Normaliser(np.zeros((0, len(model.fingerprint)), np.float32), 0, 0)
+    return model, ConfirmFit(model.fingerprint, no_cohort, None)
 
 
 def with_false_accept_percent(config_text: bytes, percent: float) -> bytes:
@@ -54,11 +56,13 @@ def refuse_existing(home: Home) -> None:
         raise StorageError(f"{home.path}: already a home; choose another --home")
 
 
-def write_home(home: Home, background: bytes, bundle: Bundle) -> None:
-    """The configuration comes last, so an interrupted home is no home and can be made again."""
+def write_home(home: Home, background: bytes, bundle: Bundle, fill: Callable[[People], None] | None = None) -> None:
+    """Until it is whole it is marked as no home, so an interrupted one can be made again."""
     with storage_errors(home.path):
         home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.path.chmod(0o700)
+        write_private(home.unfinished_mark, b"")
+        home.people_file.unlink(missing_ok=True)
     write_private(home.background_file, background)
     write_private(home.profile_file, bundle.profile.to_yaml())
     if bundle.confirm_model:
@@ -66,6 +70,12 @@ def write_home(home: Home, background: bytes, bundle: Bundle) -> None:
     write_private(home.site_file, bundle.site.to_bytes())
     template = (DATA / "config.yaml").read_bytes()
     write_private(home.config_file, with_false_accept_percent(template, 100 * bundle.false_accept_rate))
+    with People(home.people_file) as people:
+        if fill:
+            fill(people)
+    with storage_errors(home.path):
+        home.unfinished_mark.unlink()
+        sync(home.path)  # else a power cut could bring the mark back over a home that is in use
 
 
 def choose_models(
@@ -80,8 +90,8 @@ def choose_models(
     site = Site(identity_of(data))
     background = checked_background(data, profile, site, source)
     wanted = confirm_model or profile.confirm_model
-    model = EmbeddingModel(find_confirm_model(str(wanted))) if wanted else None
-    site = Site(site.background_id, _fit_for(model, background) if model else None)
+    model, fit = _fit_for(EmbeddingModel(find_confirm_model(str(wanted))), background) if wanted else (None, None)
+    site = Site(site.background_id, fit)
     return data, Bundle(profile, background, site, model, Config().false_accept_percent / 100)
 
 

@@ -1,16 +1,16 @@
 """Private, versioned SQLite files whose errors name the file."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import ClassVar, Self
 
 from edgesv.errors import StorageError
-from edgesv.store.files import storage_errors
+from edgesv.store.files import replacing, require_same_file, storage_errors, taking_turns
 
 FORMAT_VERSION = 1
+REMEDY = "restore a backup, or delete it to start an empty one"
 
 
 class Database:
@@ -20,8 +20,11 @@ class Database:
     def __init__(self, path: Path, wait_s: float = 10) -> None:
         self.path = path
         with storage_errors(path):
-            if not path.exists():  # closing any descriptor of an open database would drop this process's locks
-                os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+            if not path.exists():
+                self._create()
+            if not (found := path.stat()).st_size:  # before SQLite opens it, and deletes its write-ahead file
+                raise StorageError(f"{path}: damaged: it is empty; {REMEDY}")
+        self._found = found
         with self.errors():
             self.connection = sqlite3.connect(path, timeout=wait_s, isolation_level=None)
             try:
@@ -29,6 +32,19 @@ class Database:
             except BaseException:
                 self.connection.close()
                 raise
+
+    def _create(self) -> None:
+        """Whole or not at all, so that an empty file is always damage."""
+        with taking_turns(self.path.parent), self.errors():
+            if self.path.exists():
+                return
+            for suffix in ("-wal", "-shm", "-journal"):  # a deleted database's would be played into this one
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            with replacing(self.path) as scratch, closing(sqlite3.connect(scratch)) as connection:
+                connection.executescript(
+                    f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {self.SCHEMA};"
+                    f"PRAGMA user_version = {FORMAT_VERSION}; PRAGMA journal_mode = {self.JOURNAL_MODE}"
+                )
 
     def _prepare(self) -> None:
         self.connection.executescript(
@@ -38,10 +54,11 @@ class Database:
         if version > FORMAT_VERSION:
             raise StorageError(f"{self.path}: format version {version} needs a newer edgesv")
         if not version:
-            self.connection.executescript(
-                f"PRAGMA journal_mode = {self.JOURNAL_MODE}; BEGIN IMMEDIATE; {self.SCHEMA};"
-                f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
-            )
+            raise StorageError(f"{self.path}: damaged: it is not an edgesv database; {REMEDY}")
+
+    def require_in_place(self) -> None:
+        """An open database goes on working after its file is deleted or replaced, but nobody else sees it."""
+        require_same_file(self.path, self._found)
 
     @contextmanager
     def errors(self) -> Iterator[None]:
@@ -62,9 +79,10 @@ class Database:
             return int(self.connection.execute(f"PRAGMA {name}").fetchone()[0])
 
     @property
-    def revision(self) -> int:
-        """Changes whenever another process writes."""
-        return self.pragma("data_version")
+    def revision(self) -> tuple[int, int]:
+        """Changes whenever another process writes, through SQLite or over the file."""
+        with storage_errors(self.path):
+            return self.pragma("data_version"), self.path.stat().st_ctime_ns
 
     def check(self) -> None:
         with self.errors():

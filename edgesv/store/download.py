@@ -40,7 +40,8 @@ def confirm_model_file(name_or_file: str, progress_bar: bool = False) -> Path:
     try:
         pooch.retrieve(pinned.url, f"sha256:{pinned.sha256}", path.name, path.parent, downloader=downloader)
     except (OSError, ValueError) as error:
-        cause = "what arrived does not match its pinned hash" if isinstance(error, ValueError) else type(error).__name__
+        # Some of requests' errors are both kinds. Their text can hold a proxy's password.
+        cause = type(error).__name__ if isinstance(error, OSError) else "what arrived does not match its pinned hash"
         raise ModelError(
             f"could not download {name_or_file} ({cause});"
             f" fetch {pinned.url} (sha256 {pinned.sha256}) and put it at {path}"

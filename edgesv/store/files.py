@@ -18,7 +18,7 @@ def storage_errors(path: Path) -> Iterator[None]:
         raise StorageError(f"{path}: {error.strerror}") from error
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -27,7 +27,7 @@ def _sync(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+def replacing(path: Path) -> Iterator[Path]:
     """A private scratch file that takes the place of `path` if the body succeeds: the old or the new, never a mix."""
     with storage_errors(path):
         descriptor, name = tempfile.mkstemp(prefix=".", suffix=".part", dir=path.parent)
@@ -35,17 +35,15 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         scratch = Path(name)
         try:
             yield scratch
-            if durable:
-                _sync(scratch)
+            sync(scratch)
             scratch.replace(path)
-            if durable:
-                _sync(path.parent)
+            sync(path.parent)
         finally:
             scratch.unlink(missing_ok=True)
 
 
-def write_private(path: Path, data: bytes, durable: bool = True) -> None:
-    with replacing(path, durable) as scratch:
+def write_private(path: Path, data: bytes) -> None:
+    with replacing(path) as scratch:
         scratch.write_bytes(data)
 
 
@@ -68,3 +66,20 @@ def held(path: Path, shared: bool = False) -> Iterator[bool]:
 def is_held(path: Path) -> bool:
     with held(path, shared=True) as locked:
         return not locked
+
+
+@contextmanager
+def taking_turns(path: Path) -> Iterator[None]:
+    """Wait for any other process that is doing this with the same file or folder."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def require_same_file(path: Path, opened: os.stat_result) -> None:
+    with storage_errors(path):
+        if not (path.exists() and os.path.samestat(path.stat(), opened)):
+            raise StorageError(f"{path}: deleted or replaced while in use")

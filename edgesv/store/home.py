@@ -31,6 +31,7 @@ class Home:
         self.confirm_file = self.path / "confirm.onnx"
         self.people_file = self.path / "people.db"
         self.log_file = self.path / "log.db"
+        self.unfinished_mark = self.path / "unfinished"
         # These belong to a running daemon, and are not backed up.
         self.relay_file = self.path / "relay.json"
         self.status_file = self.path / "status.json"
@@ -39,7 +40,7 @@ class Home:
 
     def exists(self) -> bool:
         with storage_errors(self.path):
-            return self.config_file.exists() or self.people_file.exists()
+            return (self.config_file.exists() or self.people_file.exists()) and not self.unfinished_mark.exists()
 
     def require(self) -> "Home":
         if not self.exists():

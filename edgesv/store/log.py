@@ -1,6 +1,8 @@
 """The audit log, and the little else that the daemon must remember across restarts."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
@@ -9,7 +11,10 @@ from edgesv.errors import StorageError
 from edgesv.store.database import Database
 
 DAY_S = 24 * 3600
+EARLIEST_S = 1798761600  # 2027; a clock that shows less is not set
 MOST_CLIPS = 500
+ALARMS = ("forced_open", "held_open", "lockout")
+AGEING_KEY, CATCHING_UP = "ageing", 2
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -54,17 +59,35 @@ class Log(Database):
         CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value BLOB NOT NULL)
     """
 
-    def append(self, entry: Entry, flac: bytes | None = None, durable: bool = False) -> None:
-        """A durable entry is on the card when this returns; the others survive a crash but maybe not a power cut."""
+    def append(
+        self, entry: Entry, flac: bytes | None = None, durable: bool = False, enrolled: Container[str] | None = None
+    ) -> Entry:
+        """The entry as stored. A durable one is on the card and has been read back; a power cut may lose the others.
+
+        A name that is not in `enrolled` is left out. The log is held meanwhile, so `remove` cannot slip between.
+        """
+        self.require_in_place()
         with self.errors():
             self.connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         with self.transaction() as connection:
+            if entry.person and enrolled is not None and entry.person not in enrolled:
+                entry, flac = msgspec.structs.replace(entry, person=None), None
             values = msgspec.structs.astuple(entry)
             row = connection.execute(f"INSERT INTO entries ({COLUMNS}) VALUES (?{', ?' * (len(values) - 1)})", values)
             if flac:
                 connection.execute("INSERT INTO clips VALUES (?, ?)", (row.lastrowid, flac))
                 oldest = f"SELECT id FROM clips ORDER BY id DESC LIMIT -1 OFFSET {MOST_CLIPS}"
                 connection.execute(f"DELETE FROM clips WHERE id IN ({oldest})")
+        if durable:
+            self._read_back(row.lastrowid)
+        return entry
+
+    def _read_back(self, entry_id: int | None) -> None:
+        """Through a new connection, since this one's cache would hide a scrambled file."""
+        with Log(self.path) as log, log.errors():
+            next(log.entries(), None)
+            if not log.connection.execute("SELECT 1 FROM entries WHERE id = ?", (entry_id,)).fetchone():
+                raise StorageError(f"{self.path}: damaged: it does not keep what is written")
 
     def entries(
         self,
@@ -98,10 +121,21 @@ class Log(Database):
 
     def prune(self, keep_days: int, keep_entries: int, now_s: float | None) -> None:
         """With the clock unset (`now_s` is None), only by number."""
+        believed_s = self._believed_s(now_s)
         with self.transaction() as connection:
             connection.execute("DELETE FROM entries WHERE id <= (SELECT max(id) FROM entries) - ?", (keep_entries,))
             if now_s is not None:
-                connection.execute("DELETE FROM entries WHERE time_s < ?", (now_s - keep_days * DAY_S,))
+                connection.execute("DELETE FROM entries WHERE time_s < ?", (believed_s - keep_days * DAY_S,))
+
+    def _believed_s(self, now_s: float | None) -> float:
+        """The time by which entries age. A jump of the clock counts as a day, and the rest is caught up with slowly."""
+        believed_s = seen_s = next((entry.time_s for entry in self.entries(last=1)), time.time())
+        with suppress(msgspec.MsgspecError):
+            believed_s, seen_s = msgspec.json.decode(self.state(AGEING_KEY) or b"", type=tuple[float, float])
+        if now_s is not None:
+            believed_s = min(now_s, max(believed_s, EARLIEST_S) + CATCHING_UP * min(max(now_s - seen_s, 0), DAY_S))
+        self.set_state(AGEING_KEY, msgspec.json.encode([believed_s, now_s or seen_s]))
+        return believed_s
 
     def erase(self, name: str) -> None:
         """Take a name out. Clips that name nobody go too, since any of them may be that person's."""

@@ -78,7 +78,7 @@ class People(Database):
         except (msgspec.MsgspecError, ValueError, TypeError) as error:
             raise StorageError(f"{self.path}: damaged: {error}") from error
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         with self.errors():
             return bool(self.connection.execute("SELECT 1 FROM people WHERE name = ?", (name,)).fetchone())
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from edgesv.errors import ModelError
+from edgesv.errors import EdgesvError, ModelError
 from edgesv.speaker.scorer import Session
 from edgesv.store.archive import pack, under, unpack
 from edgesv.store.people import Kind, Model
 from edgesv.store.site import Site
 from edgesv.units import Arrays, Floats
+
+MENDING = {"voice": "enroll NAME --replace", "words": "words NAME", "passphrase": "passphrase NAME"}
 
 
 @dataclass
@@ -32,26 +35,51 @@ def stored(kind: Kind, arrays: Arrays, speech_s: float, site: Site, **notes: obj
     return Model(kind, speech_s, pack(f"{kind} model", {"background_id": site.background_id, **notes}, arrays))
 
 
-def load_voices(models: Iterable[tuple[str, Model]], site: Site, source: object) -> dict[str, Voice]:
+class Damage(NamedTuple):
+    name: str
+    kind: Kind
+
+    @property
+    def text(self) -> str:
+        """Without the name, which the log keeps apart."""
+        return f"the {self.kind} model is damaged and is left out; mend it with `edgesv-train {MENDING[self.kind]}`"
+
+
+class _Mismatch(EdgesvError):
+    pass
+
+
+def load_voices(
+    models: Iterable[tuple[str, Model]], site: Site, source: object
+) -> tuple[dict[str, Voice], list[Damage]]:
+    """One person's damaged model does not keep the others out. Models of another home are an error."""
     voices: dict[str, Voice] = {}
+    damage = []
     for name, model in models:
-        voice = voices.setdefault(name, Voice())
-        label = f"{source}: one person's {model.kind} model"  # errors reach the log, which must stay free of names
-        with unpack(model.data, f"{model.kind} model", label) as (header, arrays):
-            if header["background_id"] != site.background_id:
-                raise ModelError(f"{label} was made with another background model; restore a backup or enrol again")
-            if model.kind == "voice":
-                if ("confirm" in arrays) != bool(site.confirm):
-                    raise ModelError(f"{label} and this home disagree on whether there is a confirm model")
-                voice.add(arrays, model.speech_s)
-                voice.problems = header.get("problems", [])
-            else:
-                ends = arrays["ends"].tolist()
-                takes = [arrays["frames"][start:end] for start, end in zip([0, *ends], ends, strict=False)]
-                if model.kind == "words":
-                    voice.words = list(zip(arrays["digits"].tolist(), takes, strict=True))
-                    if voice.sessions:  # else the voice was replaced since, and must not live on in the digits
-                        voice.add(under("voice", arrays), header.get("voice_s", 0))
-                else:
-                    voice.passphrase = takes
-    return voices
+        try:
+            _load(model, voices.setdefault(name, Voice()), site)
+        except ModelError:
+            damage.append(Damage(name, model.kind if model.kind in MENDING else "voice"))
+        except _Mismatch as error:
+            raise ModelError(f"{source}: {error}; restore a backup") from None
+    return {name: voice for name, voice in voices.items() if voice.sessions}, damage
+
+
+def _load(model: Model, voice: Voice, site: Site) -> None:
+    with unpack(model.data, f"{model.kind} model", "") as (header, arrays):
+        if header["background_id"] != site.background_id:
+            raise _Mismatch("its people were enrolled with another background model")
+        if model.kind == "voice":
+            if ("confirm" in arrays) != bool(site.confirm):
+                raise _Mismatch("its people and this home disagree on whether there is a confirm model")
+            voice.add(arrays, model.speech_s)
+            voice.problems = header.get("problems", [])
+            return
+        ends = arrays["ends"].tolist()
+        takes = [arrays["frames"][start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        if model.kind == "passphrase":
+            voice.passphrase = takes
+            return
+        voice.words = list(zip(arrays["digits"].tolist(), takes, strict=True))
+        if voice.sessions:  # else the voice was replaced since, and must not live on in the digits
+            voice.add(under("voice", arrays), header.get("voice_s", 0))

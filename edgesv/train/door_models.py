@@ -55,7 +55,7 @@ def _fit_one(
         return float(np.log(np.mean(rates**2)) / 2 + penalty)
 
     # The bias cancels in that loss, so it is set afterwards. No cue may lower the threshold for an unlike voice.
-    weights = minimize(loss, np.zeros(rows.shape[1]), bounds=[(0, None if one else 0) for one in varies]).x
+    weights = minimize(loss, np.zeros(rows.shape[1]), bounds=[(0, None if one else 0) for one in varies]).x.copy()
     rates = np.bincount(door_of, np.exp(RARER_PER_NAT * (wanted - rows @ weights))) / counts
     weights[-1] = np.log(np.mean(rates**2)) / (2 * RARER_PER_NAT)
     plain = weights[:-1] / spread

@@ -20,7 +20,7 @@ def learn_site_noise(bundle: Bundle, samples: Floats) -> NoiseModel:
     if (count := np.count_nonzero(usable)) < FEWEST_NOISE_S * FRAMES_PER_S:
         raise EnrolmentError(f"{count / FRAMES_PER_S:.1f} s of sound; the noise model needs {FEWEST_NOISE_S} s")
     if (
-        sum(one.speech_s for one in find_speech(bundle, [samples]) if one.snr_db > 6)
+        sum(one.speech_s for _, one in find_speech(bundle, [("", samples)]) if one.snr_db > 6)
         > MOST_SPEECH_SHARE * count / FRAMES_PER_S
     ):
         raise EnrolmentError("this is mostly speech; record the door while nobody talks")

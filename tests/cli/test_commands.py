@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 import subprocess
 import sys
 
@@ -125,9 +126,18 @@ def test_bench_fails_when_the_budget_is_not_kept(tmp_path):
     [
         ("replay", {"scipy", "onnxruntime", "rich", "matplotlib"}),
         ("run", {"scipy", "onnxruntime", "rich", "edgesv.train"}),
-        *((name, {"numpy"}) for name in ("people", "log", "status", "relock", "remove", "backup", "access")),
+        *((name, {"numpy"}) for name in ("people", "log", "status", "relock", "remove", "access")),
     ],
 )
 def test_commands_import_only_what_they_need(module, unwanted):
     script = f"import sys, edgesv.cli.commands.{module}; print(*sys.modules)"
     assert not unwanted & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_the_log_takes_any_date_and_any_terminal(home):
+    with home.log() as log:
+        log.append(Entry("unlock", person="李雷", time_s=1.8e9))
+    latin = {"env": os.environ | {"PYTHONIOENCODING": "latin-1"}}
+    assert "\\u674e" in run("edgesv", "log", "--since", "0001-01-01", home=home, **latin).stdout
+    assert "李雷" in run("edgesv", "log", "--csv", home=home, **latin).stdout
+    assert "No entries" in run("edgesv", "log", "--since", "9999-12-31", home=home).stdout

@@ -28,32 +28,13 @@ from helpers import (
 )
 
 from edgesv import enroll
-from edgesv.door import assembly
 from edgesv.door.duplex import FileDuplex
 from edgesv.door.system import clock
-from edgesv.errors import ConfigError, ModelError
+from edgesv.errors import ModelError
 from edgesv.speaker.embedding import EmbeddingModel
 from edgesv.store.access import Access
 
 BUTTON_ALONE = "door: {let_recordings_open_the_door: true}\n"
-
-
-@pytest.fixture
-def visit(monkeypatch):
-    """Runs the real daemon on a script: a generator that is given the daemon, and yields what the microphone hears."""
-
-    def run_script(home, script):
-        def blocks():
-            for wave in script(daemon):
-                yield from np.split(wave, range(1280, len(wave), 1280))
-
-        shown = []
-        monkeypatch.setattr(assembly, "stream_blocks", lambda *_: blocks())
-        with assembly.assembled(home, "script", False, shown.append, lambda: False) as daemon:
-            daemon.run()
-        return shown
-
-    return run_script
 
 
 def asked(daemon):
@@ -237,12 +218,24 @@ def test_nothing_said_during_the_prompt_is_heard(confirm_home, visit):
     assert [entry.reason.split(" (")[0] for entry in logged(confirm_home, "refused")] == ["timing: no answer came"]
 
 
-def test_prompts_in_a_members_voice_are_refused(confirm_home, visit):
+def test_prompts_in_a_members_voice_bar_that_member_alone(confirm_home, visit):
     for value in range(10):
         write(confirm_home.path / "mine" / f"{value}.wav", digit("jackson", value, 5))
-    wire(confirm_home, "sound: {prompts: mine}")
-    with pytest.raises(ConfigError, match="voice of someone enrolled"):
-        visit(confirm_home, lambda _: [scene(1)])
+    pins = wire(confirm_home, "sound: {prompts: mine}")
+
+    def script(daemon):
+        for who in ("jackson", "lucas"):
+            yield scene(2)
+            press(pins)
+            yield scene(0.1)
+            for _ in range(3):
+                if daemon.policy.attempt:
+                    yield scene(3.5, digits(who, asked(daemon)), 3)
+            yield scene(30)
+
+    visit(confirm_home, script)
+    assert [entry.person for entry in logged(confirm_home, "unlock")] == ["lucas"]
+    assert [(entry.person, "prompts" in entry.reason) for entry in logged(confirm_home, "fault")] == [("jackson", True)]
 
 
 def test_a_confirm_model_that_fails_stops_the_daemon_locked(confirm_home, visit, monkeypatch):

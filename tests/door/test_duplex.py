@@ -1,3 +1,4 @@
+import sys
 import time
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ from helpers import wait_for
 
 from edgesv.audio import devices, microphone
 from edgesv.door import duplex
+from edgesv.errors import AudioError
 from edgesv.store.config import Sound
 
 BLOCK = np.random.default_rng(0).standard_normal((3840, 2), np.float32) * np.float32([0, 0.1])
@@ -20,6 +22,7 @@ class FakePortAudio:
 
     def __init__(self):
         self.plugged, self.listed, self.busy, self.opened = [], [], False, []
+        self.recording_hz = 48000
         self.stop = self._terminate = lambda: None
 
     def _initialize(self):
@@ -29,6 +32,10 @@ class FakePortAudio:
         known = {"max_input_channels": 2, "default_samplerate": 48000.0}
         found = [{"name": one, "index": at, **known} for at, one in enumerate(self.listed)]
         return next(device for device in found if name in device["name"]) if kind else found
+
+    def check_input_settings(self, device, channels, dtype, samplerate):
+        if samplerate != self.recording_hz:
+            raise self.PortAudioError("Invalid sample rate")
 
     def RawInputStream(self, rate, size, device, channels, dtype, latency, callback):
         if self.busy:
@@ -103,3 +110,29 @@ def test_a_noise_gates_zeros_are_not(rig, monkeypatch):
         live.read()
         time.sleep(0.02)
     assert live.problem is None
+
+
+def test_a_device_that_records_at_another_rate_than_it_plays_at(rig):
+    fake, live = rig
+    fake.plugged, fake.recording_hz = ["USB"], 16000
+    wait_for(live.read)
+    assert fake.opened == [(0, 16000)]
+
+
+def test_sound_that_waited_while_the_process_was_stopped_is_dropped(rig, monkeypatch):
+    fake, live = rig
+    fake.plugged = ["USB"]
+    monkeypatch.setattr(duplex, "BACKLOG_S", 0.5)
+    wait_for(live.read)
+    time.sleep(0.6)
+    fake.deliver()
+    assert live.read() is None
+    assert wait_for(live.read).after_gap
+
+
+def test_a_sound_system_that_fails_as_it_loads_is_a_clear_error(tmp_path, monkeypatch):
+    (tmp_path / "sounddevice.py").write_text("class PortAudioError(Exception): pass\nraise PortAudioError('no host')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
+    with pytest.raises(AudioError, match="no host"):
+        devices.portaudio()

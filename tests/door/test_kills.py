@@ -11,6 +11,7 @@ from helpers import RELAY, VOICE_ALONE, demo, is_locked, logged, pulses, run, wa
 
 from edgesv import Home
 from edgesv.door.fake_pins import FakePins
+from edgesv.export.npz import create_home_from_export
 
 SIGNALS = [signal.SIGKILL, signal.SIGTERM]
 
@@ -58,12 +59,13 @@ def test_an_enrolment_killed_at_any_step_leaves_the_old_person_or_the_new(home, 
     assert scores[0] != scores[-1]
 
 
-def test_a_killed_init_leaves_a_whole_home_or_room_for_one(tmp_path):
-    (empty := tmp_path / "empty").mkdir()
-    for copy in at_every_step(Home(empty), signal.SIGKILL, ["edgesv", "init"]):
+def test_a_killed_init_leaves_a_whole_home_or_room_for_one(home, tmp_path):
+    run("edgesv-train", "export", export := tmp_path / "door.npz", home=home)
+    (empty := tmp_path / "device" / "empty").mkdir(parents=True)
+    for copy in at_every_step(Home(empty), signal.SIGKILL, ["edgesv", "init", "--from", export]):
         if not copy.exists():
-            run("edgesv", "init", home=copy)
-        assert copy.bundle().voices == {}
+            create_home_from_export(copy, export, None, None)
+        assert list(copy.bundle().voices) == ["ann", "bob"]
 
 
 def test_a_full_disk_during_enrolment_loses_nothing(home, member, tmp_path):

@@ -2,8 +2,10 @@
 
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 from helpers import (
     BIN,
@@ -47,7 +49,7 @@ def daemon_of(home):
     with subprocess.Popen([BIN / "edgesv", "run", "--home", home.path], stdin=subprocess.DEVNULL) as daemon:
         try:
             wait_for(lambda: logged(home, "started"))
-            yield
+            yield daemon
         finally:
             daemon.send_signal(signal.SIGTERM)
     assert daemon.returncode == 0
@@ -110,3 +112,28 @@ def test_doctor_gives_a_remedy_for_each_problem(porch, home):
     ]
     assert [row["part"] for row in problems] == ["microphone", "loudspeaker"]
     assert all(row["remedy"] for row in problems)
+
+
+def test_an_answer_given_while_the_daemon_was_stopped_opens_nothing(porch, confirm_home):
+    pins = wire(confirm_home, SOUND)
+    with daemon_of(confirm_home) as daemon:
+        asked = porch.prompt_after(lambda: press(pins))
+        daemon.send_signal(signal.SIGSTOP)
+        porch.say(scene(0.5, digits("jackson", asked), 1.5))
+        daemon.send_signal(signal.SIGCONT)
+        assert "lost" in wait_for(lambda: logged(confirm_home, "refused"))[0].reason
+    assert pulses(pins) == 0
+
+
+def test_a_sound_is_played_to_its_end(porch):
+    play = (
+        "import numpy, time; from edgesv.audio.loudspeaker import Loudspeaker; speaker = Loudspeaker('pulse')\n"
+        "speaker.play(numpy.float32([0] * 8000 + [0.5] * 400))\nwhile speaker.busy: time.sleep(0.01)"
+    )
+    command = ["parec", "--format=float32le", "--rate=16000", "--channels=1", "--latency-msec=20"]
+    with (porch.folder / "heard").open("wb") as file, subprocess.Popen(command, stdout=file) as recorder:
+        wait_for(lambda: (porch.folder / "heard").stat().st_size)
+        subprocess.run([sys.executable, "-c", play], check=True)
+        porch.say(scene(0.3))
+        recorder.terminate()
+    assert (np.fromfile(porch.folder / "heard", np.float32) > 0.25).sum() > 390

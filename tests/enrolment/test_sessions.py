@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from helpers import RATE, accepted, demo, hiss, scene
+from helpers import CORPUS, RATE, accepted, demo, hiss, need_shared, scene
 
 from edgesv import enroll
+from edgesv.dialogue.sounds import Prompts
 from edgesv.enrolment import teaching
 from edgesv.errors import EnrolmentError
 from edgesv.evaluate.synthetic import spoken_digits
@@ -43,9 +44,37 @@ def test_added_speech_joins_the_voiceprint(home, member):
     assert home.bundle().score([member])["ann"] > before + 0.05
 
 
-def test_it_warns_of_a_known_voice_and_of_two_people(home):
+def test_it_warns_of_a_known_voice(home):
     assert enroll(home, "twin", [SPEECH]).warnings == ["this voice sounds like ann, who is also enrolled"]
-    assert any("one person" in warning for warning in enroll(home, "pair", [SPEECH, demo("voice-b")]).warnings)
+
+
+def test_it_warns_of_a_voice_like_the_prompts(home):
+    speech = [Prompts().say(np.random.default_rng(seed).permutation(10)) for seed in range(5)]
+    assert any("prompts" in warning for warning in enroll(home, "new", [scene(1, *speech)]).warnings)
+
+
+def test_another_voice_is_not_added(home):
+    with pytest.raises(EnrolmentError, match="does not sound like ann"):
+        enroll(home, "ann", [demo("voice-b")], existing="add")
+    assert set(accepted(home.verifier(), scene(2, demo("voice-b")))) == {"bob"}
+
+
+def test_a_second_voice_is_left_out_or_refused_and_named(home):
+    with pytest.raises(EnrolmentError, match=r"not one person's speech: recording \d at"):
+        enroll(home, "pair", [SPEECH, demo("voice-b")])
+    warnings = enroll(home, "pair", [SPEECH, demo("voice-b")[: 8 * RATE]]).warnings
+    assert "another voice was left out: recording 2 at" in warnings[0]
+    home.remove("bob")
+    assert accepted(home.verifier(), scene(2, demo("voice-b")[: 8 * RATE])) == []
+
+
+def test_no_sound_enrols_as_a_person_or_joins_one(home):
+    need_shared()
+    for file in [*(CORPUS / "ambient").iterdir(), *(CORPUS / "noise").iterdir()]:
+        with pytest.raises(EnrolmentError):
+            enroll(home, "sound", [file] * 3)
+    jazz = CORPUS / "ambient" / "jazz.flac"
+    assert "not clear speech was left out: " + str(jazz) in enroll(home, "new", [SPEECH, jazz]).warnings[0]
 
 
 def test_a_take_that_disagrees_is_found(bundle):

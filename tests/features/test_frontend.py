@@ -65,8 +65,9 @@ def test_ph_finds_the_hurst_exponent_of_noise(hurst):
     assert PAPER.hurst(np.fft.irfft(spectrum).astype(np.float32))[:, 0].mean() == pytest.approx(hurst, abs=0.07)
 
 
-@pytest.mark.parametrize("scale", [1, 32768])
-def test_the_filter_bank_is_kaldis(scale):
+@pytest.mark.parametrize(("scale", "window"), [(1, "povey"), (32768, "hamming")])
+def test_the_filter_bank_is_kaldis(scale, window):
     options = kaldi.FbankOptions()
+    options.frame_opts.window_type = window
     options.mel_opts.num_bins = 80
-    assert np.allclose(kaldi_fbank(SPEECH * scale, 80), kaldi_frames(options, SPEECH * scale), atol=2e-3)
+    assert np.allclose(kaldi_fbank(SPEECH * scale, 80, window), kaldi_frames(options, SPEECH * scale), atol=2e-3)

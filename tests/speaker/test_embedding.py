@@ -19,15 +19,16 @@ def toy_model(path, **metadata):
     graph = Graph()
     mean = graph.input("feats", ["n", "t", 80]).reduce("Mean", 1).reshape(-1, 80)
     model = graph.model({"embs": (mean, ["n", 80])})
-    onnx.helper.set_model_props(model, {"framework": "wespeaker", "sample_rate": "16000", **metadata})
+    onnx.helper.set_model_props(model, {"framework": "3d-speaker", "sample_rate": "16000", **metadata})
     onnx.save(model, path)
     return path
 
 
 def test_the_front_end_follows_the_metadata(tmp_path):
     speech = scene(demo("member"))
-    wespeaker = EmbeddingModel(toy_model(tmp_path / "a.onnx", normalize_samples="0"))
-    assert np.allclose(wespeaker.features(speech), kaldi_fbank(speech * 32768, 80))
+    wespeaker = EmbeddingModel(toy_model(tmp_path / "a.onnx", framework="wespeaker", normalize_samples="0"))
+    as_trained = kaldi_fbank(speech * 32768, 80, "hamming")
+    assert np.allclose(wespeaker.features(speech), as_trained - as_trained.mean(axis=0))
     centred = EmbeddingModel(toy_model(tmp_path / "b.onnx", feature_normalize_type="global-mean"))
     assert np.allclose(centred.features(speech).mean(axis=0), 0, atol=1e-3)
 
@@ -84,3 +85,11 @@ def test_calibrate_gives_an_unknown_model_a_threshold(tmp_path):
     bundle = home.bundle()
     assert bundle.backend.is_calibrated
     assert sum(bool(accepted(bundle.verifier(), read_audio(file))) for file in others) <= 0.05 * len(others)
+
+
+def test_a_wespeaker_home_keeps_the_front_end_that_its_voiceprints_were_made_with(tmp_path):
+    home = create_home(tmp_path / "home", confirm_model=toy_model(tmp_path / "a.onnx"))
+    speech = scene(demo("member"))
+    before = home.bundle().confirm_model.features(speech)
+    toy_model(home.confirm_file, framework="wespeaker")  # 0.1.0 gave both frameworks that one front end
+    assert np.array_equal(home.bundle().confirm_model.features(speech), before)

@@ -3,7 +3,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import demo, logged, rows, run, scene
+from helpers import demo, logged, rows, run, scene, spoil_model
 
 from edgesv import Home, load_export
 from edgesv.store.log import Entry
@@ -74,3 +74,19 @@ def test_what_a_release_stored_still_opens_whole(folder, tmp_path):
         assert scores == pytest.approx(expected["scores"], rel=0.15, abs=0.03)
         assert {digit for digit, _ in bundle.voices["ann"].words} == set(range(10))
         assert len(bundle.voices["ann"].passphrase) == 2
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda home: home.site_file.write_bytes(b"x"),
+        lambda home: home.people_file.write_bytes(b""),
+        lambda home: home.config_file.write_text("{"),
+        lambda home: spoil_model(home, "bob"),
+    ],
+)
+def test_a_damaged_home_leaves_the_last_good_backup(home, tmp_path, spoil):
+    (backup := tmp_path / "backup").write_bytes(b"the last good one")
+    spoil(home)
+    run("edgesv", "backup", backup, home=home, ok=False)
+    assert backup.read_bytes() == b"the last good one"

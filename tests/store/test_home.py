@@ -3,9 +3,9 @@ import sqlite3
 import time
 
 import pytest
-from helpers import accepted, logged
+from helpers import accepted, demo, logged, run, spoil_model
 
-from edgesv import create_home
+from edgesv import create_home, enroll
 from edgesv.errors import ConfigError, ModelError, StorageError
 from edgesv.store.log import DAY_S, Entry
 from edgesv.store.people import clean_name
@@ -71,3 +71,34 @@ def test_the_log_is_bounded_by_age_only_while_the_clock_is_set(home):
         for keep_entries, now_s, left in ((9, None, 4), (9, time.time(), 3), (1, None, 1)):
             log.prune(90, keep_entries, now_s)
             assert len(list(log.entries())) == left
+
+
+def test_a_clock_that_jumps_ahead_ages_the_log_only_slowly(home):
+    now_s = time.time()
+    with home.log() as log:
+        for age_days in (89, 50, 1):
+            log.append(Entry("x", time_s=now_s - age_days * DAY_S))
+        log.prune(90, 1000, now_s)
+        for restart in range(100):
+            log.append(Entry("started", time_s=now_s + 400 * DAY_S + restart))
+            log.prune(90, 1000, now_s + 400 * DAY_S + restart)
+        assert len(list(log.entries(event="x"))) == 2
+        for day in range(50):
+            log.prune(90, 1000, now_s + (401 + day) * DAY_S)
+        assert not list(log.entries(event="x"))
+
+
+@pytest.mark.parametrize("database", ["people", "log"])
+def test_an_emptied_database_is_damage(home, database):
+    (path := home.path / f"{database}.db").write_bytes(b"")
+    with pytest.raises(StorageError, match="empty"):
+        getattr(home, database)()
+    assert path.read_bytes() == b""
+
+
+def test_a_damaged_person_is_named_and_can_enrol_again(home, member, member_file):
+    spoil_model(home, "ann")
+    assert "ann: the voice model is damaged" in run("edgesv", "score", member_file, home=home).stderr
+    assert accepted(home.verifier(), member) == []
+    enroll(home, "ann", [demo("voice-a")], existing="replace")
+    assert accepted(home.verifier(), member) == ["ann"]

@@ -8,8 +8,9 @@ from edgesv.audio.files import read_audio, recordings_among, speaker_folders
 from edgesv.cli.options import DATE, FOLDER, home_option, json_option
 from edgesv.cli.output import Failures, emit, say, warn
 from edgesv.cli.progress import progress
+from edgesv.dialogue.sounds import Prompts
 from edgesv.enrolment.sessions import Existing, Session, prepare_session, session_warnings, store_session
-from edgesv.enrolment.speech import find_speech
+from edgesv.enrolment.speech import Found, find_speech
 from edgesv.errors import AudioError, ConfigError, EnrolmentError
 from edgesv.parallel import in_parallel
 from edgesv.store.bundle import Bundle
@@ -20,18 +21,20 @@ from edgesv.units import Floats
 BATCH_PEOPLE = 64  # their sample utterances wait in memory until they can be compared with each other
 
 
-def _session_from(bundle: Bundle, files: Sequence[Path]) -> tuple[Session | None, list[str]]:
+def _session_from(
+    bundle: Bundle, name: str, files: Sequence[Path], existing: Existing
+) -> tuple[Session | None, list[str]]:
     problems: list[str] = []
 
-    def readable() -> Iterator[Floats]:
+    def readable() -> Iterator[tuple[str, Floats]]:
         for file in files:
             try:
-                yield read_audio(file)
+                yield str(file), read_audio(file)
             except AudioError as error:
                 problems.append(str(error))
 
     try:
-        return prepare_session(bundle, find_speech(bundle, readable())), problems
+        return prepare_session(bundle, find_speech(bundle, readable()), name if existing == "add" else None), problems
     except EnrolmentError as error:
         return None, [*problems, f"not enrolled: {error}"]
 
@@ -45,8 +48,8 @@ def _checked_name(people: People, name: str, existing: Existing) -> str:
     return name
 
 
-def _report(bundle: Bundle, name: str, session: Session, as_json: bool) -> None:
-    warnings = session_warnings(bundle, name, session)
+def _report(bundle: Bundle, prompts: Prompts, name: str, session: Session, as_json: bool) -> None:
+    warnings = session_warnings(bundle, name, session, prompts)
     if as_json:
         emit({"name": name, "speech_s": session.model.speech_s, "warnings": warnings})
     else:
@@ -58,13 +61,13 @@ def _report(bundle: Bundle, name: str, session: Session, as_json: bool) -> None:
 def _from_files(
     home: Home, files: dict[str, list[Path]], existing: Existing, consent: date | None, as_json: bool
 ) -> None:
-    bundle, failures, jobs = home.bundle(), Failures(), []
+    bundle, prompts, failures, jobs = home.bundle(), home.prompts(), Failures(), []
     with home.people() as people:
         for given, own in files.items():
             with failures.noted(ConfigError), failures.noted(EnrolmentError):
                 jobs.append((_checked_name(people, given, existing), own))
     waiting: list[tuple[str, Session]] = []
-    sessions = in_parallel(lambda job: _session_from(bundle, job[1]), jobs, "Enrolling", progress)
+    sessions = in_parallel(lambda job: _session_from(bundle, *job, existing), jobs, "Enrolling", progress)
     for at, ((name, _), (session, problems)) in enumerate(zip(jobs, sessions, strict=True), 1):
         for problem in problems:
             failures.add(f"{name}: {problem}")
@@ -75,7 +78,7 @@ def _from_files(
         if len(waiting) == BATCH_PEOPLE or at == len(jobs):
             everyone = bundle.with_people_of(home)
             while waiting:
-                _report(everyone, *waiting.pop(0), as_json)
+                _report(everyone, prompts, *waiting.pop(0), as_json)
     failures.exit()
 
 
@@ -84,14 +87,15 @@ def _from_microphone(
 ) -> None:
     from edgesv.cli.guide import guided
 
-    bundle = home.bundle()
+    bundle, prompts = home.bundle(), home.prompts()
     with home.people() as people:
         name = _checked_name(people, name, existing)
         with guided(home, bundle) as guide:
-            session = prepare_session(bundle, guide.speech())
+            found = [Found("the microphone", utterance) for utterance in guide.speech()]
+            session = prepare_session(bundle, found, name if existing == "add" else None)
             store_session(people, name, session, existing, consent)
             bundle = bundle.with_people_of(home)
-            _report(bundle, name, session, as_json)
+            _report(bundle, prompts, name, session, as_json)
             if words and existing != "add":
                 people.update(name, [guide.passphrase(bundle, name)], dropping=["passphrase"])
                 people.update(name, [guide.digits(bundle, name)], dropping=["words"])

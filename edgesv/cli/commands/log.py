@@ -1,3 +1,4 @@
+import codecs
 import csv
 import sys
 import time
@@ -20,6 +21,11 @@ from edgesv.store.people import clean_name
 SHOWN_ENTRIES = 50
 FOLLOW_EVERY_S = 0.25
 ROW = click.IntRange(1, 2**62)
+
+
+def _unix_s(local: datetime) -> float:
+    """The system's time zones do not reach the ends of the calendar."""
+    return min(max(local, datetime(1900, 1, 1)), datetime(9000, 1, 1)).timestamp()
 
 
 def _entries(
@@ -68,14 +74,12 @@ def command(
             write_private(save_clip[1], flac)
             return
         last = last or (None if as_json or as_csv or since else SHOWN_ENTRIES)
-        entries = _entries(
-            log, person and clean_name(person), event, since.timestamp() if since else None, last, follow
-        )
+        entries = _entries(log, person and clean_name(person), event, _unix_s(since) if since else None, last, follow)
         if as_json:
             sys.stdout.buffer.writelines(msgspec.json.encode(as_record(entry)) + b"\n" for entry in entries)
         elif as_csv:
-            sys.stdout.write("\ufeff")  # without it, Excel misreads names that are not ASCII
-            writer = csv.writer(sys.stdout)
+            # Without the byte-order mark, Excel misreads names that are not ASCII.
+            writer = csv.writer(codecs.getwriter("utf-8-sig")(sys.stdout.buffer))
             writer.writerow(as_record(Entry("")))
             writer.writerows(map(as_cells, entries))
         else:

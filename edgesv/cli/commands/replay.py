@@ -8,7 +8,7 @@ import click
 from edgesv.audio.files import stream_blocks
 from edgesv.cli.decisions import describe
 from edgesv.cli.options import FILE, home_option, json_option, model_option, recordings_argument
-from edgesv.cli.output import Failures, emit, say
+from edgesv.cli.output import Failures, emit, say, warn
 from edgesv.cli.progress import progress
 from edgesv.decision.decision import Decision
 from edgesv.errors import AudioError, needs_extra
@@ -43,6 +43,8 @@ def command(
     if plot and len(recordings) > 1:
         raise click.UsageError("--plot draws one recording at a time")
     bundle, failures = load_export(model) if model else home.bundle(), Failures()
+    for damage in bundle.damage:
+        warn(f"{damage.name}: {damage.text}")
 
     def decisions_of(file: str) -> Iterator[Decision]:
         verifier, blocks = bundle.verifier(claim, expect), stream_blocks(file, bundle.profile.block_ms)

@@ -4,7 +4,7 @@ import click
 
 from edgesv.audio.files import stream_audio
 from edgesv.cli.options import home_option, json_option, model_option, recordings_argument
-from edgesv.cli.output import Failures, emit, say
+from edgesv.cli.output import Failures, emit, say, warn
 from edgesv.cli.progress import progress
 from edgesv.errors import AudioError
 from edgesv.export.npz import load_export
@@ -21,6 +21,8 @@ SHOWN_PEOPLE = 5
 def command(recordings: tuple[str, ...], model: Path | None, home: Home, as_json: bool) -> None:
     """Score all the speech of each recording against everyone enrolled. Higher is a better match."""
     bundle, failures = load_export(model) if model else home.bundle(), Failures()
+    for damage in bundle.damage:
+        warn(f"{damage.name}: {damage.text}")
     for file in progress(recordings, "Scoring", len(recordings)):
         with failures.noted(AudioError):
             scores = bundle.score(stream_audio(file))

@@ -1,13 +1,12 @@
 """The relay, and the layers that make sure every pulse ends."""
 
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import msgspec
 
+from edgesv.door.gpio.guard import Guard, guarding
 from edgesv.door.gpio.pins import Output, open_chip
 from edgesv.errors import EdgesvError, StorageError
 from edgesv.store.config import LONGEST_UNLOCK_S, Pin
@@ -26,29 +25,34 @@ class Wiring(msgspec.Struct, frozen=True):
 class Relay:
     """A thread of its own ends each pulse, so a hung audio loop cannot hold the door open."""
 
-    def __init__(self, output: Output) -> None:
-        self._output = output
+    def __init__(self, output: Output, guard: Guard) -> None:
+        self._output, self._guard = output, guard
         self._timer: threading.Timer | None = None
+        self._turn = threading.Lock()
         self._failure: EdgesvError | None = None
 
     def pulse(self, seconds: float) -> None:
         self.lock()
-        self._timer = threading.Timer(min(seconds, LONGEST_UNLOCK_S), self._end_pulse)
-        self._timer.daemon = True
+        seconds = min(seconds, LONGEST_UNLOCK_S)
+        self._guard.pulse_begins(seconds)
+        self._timer = timer = threading.Timer(seconds, self._end_pulse)
+        timer.daemon = True
         self._output.set(True)
-        self._timer.start()
+        timer.start()
 
     def _end_pulse(self) -> None:
         try:
-            self._output.set(False)
+            self.lock()
         except EdgesvError as error:
             self._failure = error
 
     def lock(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._output.set(False)
-            self._timer = None
+        with self._turn:
+            if self._timer:
+                self._timer.cancel()
+                self._output.set(False)
+                self._timer = None
+                self._guard.pulse_ended()
 
     def check(self) -> None:
         if self._failure:
@@ -74,25 +78,15 @@ def relock(home: Home) -> bool:
 
 
 @contextmanager
-def _relock_if_killed(home: Home) -> Iterator[None]:
-    """A shell that waits on a pipe, which the kernel closes even after SIGKILL. It works without systemd too."""
-    relocking = [sys.executable, "-P", "-m", "edgesv", "relock", "--home", str(home.path.resolve())]
-    command = ["/bin/sh", "-c", 'read -r word; [ "$word" = locked ] || exec "$@"', "sh", *relocking]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True) as guard:
-        yield
-        guard.communicate(b"locked\n")
-
-
-@contextmanager
 def claimed_relay(home: Home, wiring: Wiring) -> Iterator[Relay]:
     """Locked from the first moment to the last. The caller holds the home's daemon lock."""
     with ExitStack() as stack:
-        stack.enter_context(_relock_if_killed(home))
+        guard = stack.enter_context(guarding(home.path))
         output = open_chip(wiring.chip).output(wiring.pin)
         stack.callback(output.close)
         record = msgspec.json.encode(wiring)
         if not home.relay_file.exists() or home.relay_file.read_bytes() != record:
             write_private(home.relay_file, record)
-        relay = Relay(output)
+        relay = Relay(output, guard)
         stack.callback(relay.lock)
         yield relay

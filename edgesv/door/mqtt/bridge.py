@@ -2,6 +2,7 @@
 
 import os
 import ssl
+import sys
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -22,13 +23,14 @@ from edgesv.door.system.service import PASSWORD_CREDENTIAL
 from edgesv.door.system.status import Status
 from edgesv.errors import ConfigError
 from edgesv.store.config import Config, Mqtt
-from edgesv.store.log import Entry
+from edgesv.store.log import ALARMS, Entry
 
 KEEPALIVE_S = 15
 LARGEST_PACKET_BYTES = 2048
 MOST_MESSAGES_PER_S = 100
 ANNOUNCE_EVERY_S = 2.0
 EVENT_EXPIRY_S = 5
+MOST_WAITING_ALARMS = 1000
 
 
 def _password(settings: Mqtt, home_path: Path) -> str | None:
@@ -52,26 +54,34 @@ def _properties(packet: int, **values: int) -> Properties:
 
 
 class Bridge:
-    """Sessions are clean and QoS is 0 both ways, so nothing is queued across an outage to act later."""
+    """Sessions are clean, and only alarms outlast an outage, so nothing that opens a door can act late."""
 
     def __init__(self, config: Config, settings: Mqtt, home_path: Path) -> None:
         self._settings, self._discovery = settings, discovery_messages(config, settings)
         self._inbox = Inbox(settings.remote_unlock, time.time())
         self._received: deque[tuple[m.Event, float]] = deque(maxlen=1000)
-        self.complaints: deque[str] = deque(maxlen=10)
+        self.complaints: set[str] = set()  # their texts are few, so a flood of one hides no other
+        self._answered = False
         self._state: bytes | None = None
         self._announce_wanted, self._announced_s = False, 0.0
-        self._client = client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTProtocolVersion.MQTTv5)
+        # With one id, the broker ends the old connection at once, so its will cannot follow the new one's `online`.
+        client_id = f"edgesv-{settings.door_id}"
+        self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTProtocolVersion.MQTTv5)
         if settings.tls:
             try:
                 ca_file = settings.ca_file and home_path / Path(settings.ca_file).expanduser()
-                client.tls_set_context(ssl.create_default_context(cafile=ca_file))
+                context = ssl.create_default_context(cafile=ca_file)
+                if ca_file:  # Python 3.13 would refuse a home-made CA for lacking a key usage
+                    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+                client.tls_set_context(context)
             except OSError as error:
                 raise ConfigError(f"`mqtt.ca_file`: {settings.ca_file}: {error}") from error
         client.username_pw_set(settings.username, _password(settings, home_path))
         client.will_set(topic(settings, "availability"), "offline", retain=True)
+        client.max_queued_messages_set(MOST_WAITING_ALARMS)
         client.reconnect_delay_set(1, 30)
         client.on_connect, client.on_message, client.on_connect_fail = self._connected, self._message, self._unreachable
+        client.on_disconnect = self._disconnected
 
     def start(self) -> None:
         limits = _properties(PacketTypes.CONNECT, MaximumPacketSize=LARGEST_PACKET_BYTES)
@@ -85,11 +95,20 @@ class Bridge:
         return self._client.is_connected()
 
     def _unreachable(self, *_: object) -> None:
-        self.complaints.append("cannot reach the MQTT broker; check `host`, `port`, `tls` and `ca_file`")
+        """paho passes no cause, but calls this while it handles the error."""
+        self.complaints.add(
+            f"cannot reach the MQTT broker ({sys.exception()}); check `host`, `port`, `tls` and `ca_file`"
+        )
+
+    def _disconnected(self, *_: object) -> None:
+        if not self._answered:
+            self.complaints.add("the MQTT broker hung up without answering; check that `tls` suits the `port`")
+        self._answered = False
 
     def _connected(self, client: Client, _userdata: object, _flags: object, reason: Any, _properties: object) -> None:
+        self._answered = True
         if reason.is_failure:
-            self.complaints.append(f"the MQTT broker refused the connection: {reason}")
+            self.complaints.add(f"the MQTT broker refused the connection: {reason}")
             return
         # Without this option, a message published as retained would arrive looking fresh.
         options = SubscribeOptions(qos=0, retainAsPublished=True)
@@ -114,7 +133,7 @@ class Bridge:
                 event = self._inbox.event_of(leaf, bytes(message.payload), message.retain, time.time())
                 self._received.append((event, time.monotonic()))
             except ConfigError as error:
-                self.complaints.append(str(error))
+                self.complaints.add(str(error))
         time.sleep(1 / MOST_MESSAGES_PER_S)  # a flood then waits in the broker, and takes no CPU from listening
 
     def events(self) -> Iterator[m.Event]:
@@ -126,9 +145,11 @@ class Bridge:
                 yield event
 
     def _event(self, leaf: str, **fields: object) -> None:
-        if self.connected:
+        payload = msgspec.json.encode({**fields, "time": time.time()})
+        if fields["event_type"] in ALARMS:  # paho keeps it until the broker has taken it
+            self._client.publish(topic(self._settings, leaf), payload, qos=1)
+        elif self.connected:
             expiry = _properties(PacketTypes.PUBLISH, MessageExpiryInterval=EVENT_EXPIRY_S)
-            payload = msgspec.json.encode({**fields, "time": time.time()})
             self._client.publish(topic(self._settings, leaf), payload, properties=expiry)
 
     def publish_entry(self, entry: Entry) -> None:

@@ -59,7 +59,10 @@ class Inbox:
         return m.RemoteUnlock()
 
     def _presence(self, report: _Presence, unix_s: float) -> m.Event:
-        name, age_s = clean_name(report.person), unix_s - report.time
+        try:
+            name, age_s = clean_name(report.person), unix_s - report.time
+        except ConfigError:  # whose text quotes the name, so that each would be a new fault
+            raise ConfigError("ignored a presence report that holds no name") from None
         if not -COMMAND_AGE_S <= age_s <= PRESENCE_S or (
             report.home and report.time <= self._last_presence_s.get(name, 0)
         ):

@@ -13,25 +13,12 @@ from edgesv.audio.files import read_audio
 from edgesv.decision.backend import Stage
 from edgesv.decision.verifier import Verifier
 from edgesv.decision.voice_rule import VoiceRule
-from edgesv.speaker.gmm_ubm import LikelihoodModel, packed
 from edgesv.store.bundle import Bundle
 from edgesv.store.profile import Budget
 from edgesv.store.shipped import DATA
-from edgesv.store.voices import Voice, mixture_name
-from edgesv.units import RATE_HZ, Arrays, Floats
+from edgesv.units import RATE_HZ, Floats
 
 STAND_INS = 5
-
-
-def _with_stand_ins(bundle: Bundle) -> Bundle:
-    """Made-up people cost as much to compare against as real ones."""
-    prints: Arrays = {"confirm": np.stack([fit.fingerprint] * 2)} if (fit := bundle.site.confirm) else {}
-    for number, mixture in enumerate(bundle.background.mixtures):
-        prints[mixture_name(number)] = (
-            packed(mixture.ubm) if isinstance(mixture, LikelihoodModel) else mixture.normaliser.cohort[:2]
-        )
-    voice = Voice().add(prints, speech_s=20)
-    return replace(bundle, voices=dict.fromkeys(map(str, range(STAND_INS)), voice))
 
 
 def _minutes(count: int) -> Iterator[Floats]:
@@ -46,7 +33,7 @@ def _minutes(count: int) -> Iterator[Floats]:
 
 def measure_usage(bundle: Bundle, minutes: int) -> Budget:
     """Every utterance goes to the confirm model, if there is one. `decision_ms` is the slowest block."""
-    bundle = bundle if bundle.voices else _with_stand_ins(bundle)
+    bundle = bundle if bundle.voices else bundle.with_stand_ins(STAND_INS)
     backend = bundle.backend
     sure = Stage(backend.mixture.scorers, structs.replace(backend.mixture.calibration, bias=1e9))
     confirm = backend.confirm and Stage(backend.confirm.scorers, structs.replace(backend.calibration))

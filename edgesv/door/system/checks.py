@@ -24,6 +24,7 @@ from edgesv.door.system.clock import WallClock
 from edgesv.door.system.status import read_status
 from edgesv.enrolment.advice import door_advice
 from edgesv.errors import EdgesvError
+from edgesv.store.bundle import LIKE_THE_PROMPTS
 from edgesv.store.config import Config
 from edgesv.store.files import is_held
 from edgesv.store.home import Home
@@ -60,6 +61,8 @@ def _models(home: Home, config: Config) -> Iterator[Finding]:
     if config.pins.relay and not bundle.site.confirm:
         remedy = "make the home with `edgesv init --confirm-model campplus`"
         yield Finding("warning", "a relay with no confirm model: mixtures alone refuse most members", remedy)
+    for damage in bundle.damage:
+        yield Finding("problem", f"{damage.name}: {damage.text}", "do that, or restore a backup")
     if not bundle.voices:
         yield Finding("warning", "nobody is enrolled", "edgesv-train enroll NAME")
     elif not bundle.backend.is_calibrated:
@@ -67,7 +70,8 @@ def _models(home: Home, config: Config) -> Iterator[Finding]:
     if config.door.let_recordings_open_the_door:
         yield Finding("warning", "a recording opens this door", "set `door.let_recordings_open_the_door: false`")
     elif bundle.voices:
-        bundle.dialogue(config, home.prompts())
+        for name in bundle.barred_by(home.prompts()):
+            yield Finding("problem", f"{name}: {LIKE_THE_PROMPTS}", "record 0.wav to 9.wav by someone else")
     for name, voice in bundle.voices.items():
         if not (voice.words or config.door.let_recordings_open_the_door):
             yield Finding("warning", f"{name} has taught no digits, so cannot get in", "edgesv-train words NAME")

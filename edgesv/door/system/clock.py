@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from edgesv.store.config import Time
+from edgesv.store.log import EARLIEST_S
 
 TIME_ERROR = 5  # what adjtimex(2) returns while the clock is not synchronised
 TIMEX_BYTES = 256  # more than a struct timex on any architecture; all zeros asks for no change
-EARLIEST = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -33,4 +33,4 @@ class WallClock:
         """Once set, the clock stays trusted: losing the network does not lose the time."""
         self._trusted = self._trusted or network_time_is_set()
         now = datetime.now(UTC)
-        return now.astimezone(self._zone) if self._trusted and now >= EARLIEST else None
+        return now.astimezone(self._zone) if self._trusted and now.timestamp() >= EARLIEST_S else None

@@ -1,12 +1,15 @@
 """The running daemon's health, as other commands and Home Assistant see it."""
 
+import os
+
 import msgspec
 
 from edgesv.errors import StorageError
-from edgesv.store.files import is_held, storage_errors
+from edgesv.store.files import is_held, storage_errors, taking_turns
 from edgesv.store.home import Home
 
 WRITE_EVERY_S = 60
+FILE_BYTES = 4096
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -23,12 +26,21 @@ class Status(msgspec.Struct, frozen=True):
     version: int = 1
 
 
+def write_status(home: Home, status: Status) -> None:
+    """Over the old bytes, which still works when the disk is full."""
+    with storage_errors(home.status_file):
+        descriptor = os.open(home.status_file, os.O_WRONLY | os.O_CREAT, 0o600)
+        with os.fdopen(descriptor, "wb", 0) as file, taking_turns(home.status_file):
+            file.write(msgspec.json.encode(status).ljust(FILE_BYTES))
+            file.truncate()
+
+
 def read_status(home: Home) -> Status | None:
     """None if no daemon is running."""
     if not is_held(home.require().daemon_lock):
         return None
     try:
-        with storage_errors(home.status_file):
+        with storage_errors(home.status_file), taking_turns(home.status_file):
             return msgspec.json.decode(home.status_file.read_bytes(), type=Status)
     except (StorageError, msgspec.MsgspecError) as error:
         raise StorageError(f"the daemon is starting, or cannot write its status ({error})") from error

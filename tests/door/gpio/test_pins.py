@@ -5,6 +5,7 @@ import pytest
 from gpiod.line import Bias, Direction, Value
 from helpers import RELAY, is_locked, logged, run, wait_for, wire
 
+from edgesv.door.gpio.guard import Guard
 from edgesv.door.gpio.pins import open_chip
 from edgesv.door.gpio.relay import Relay
 from edgesv.errors import HardwareError
@@ -42,7 +43,7 @@ def test_a_chip_that_is_not_there_is_a_clear_error(tmp_path):
 
 def test_a_pulse_ends_with_no_help_from_the_loop(home):
     pins = wire(home)
-    Relay(pins.output(Pin(gpio=RELAY, active="high"))).pulse(0.2)
+    Relay(pins.output(Pin(gpio=RELAY, active="high")), create_autospec(Guard, instance=True)).pulse(0.2)
     wait_for(lambda: is_locked(pins))
     assert [level.high for level in pins.levels(RELAY)] == [False, True, False]
 

@@ -1,8 +1,10 @@
 """The installed daemon against a real mosquitto, with TLS and a password. Sound comes down a pipe."""
 
 import json
+import shutil
 import signal
 import socket
+import ssl
 import struct
 import subprocess
 import threading
@@ -12,9 +14,10 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
-from helpers import BIN, VOICE_ALONE, hiss, logged, need_program, pulses, wait_for, wire
+from helpers import BIN, SENSOR, VOICE_ALONE, hiss, logged, need_program, pulses, wait_for, wire
 from paho.mqtt.client import CallbackAPIVersion, Client
 
+from edgesv import Home
 from edgesv.door import messages as m
 from edgesv.door.mqtt.inbox import Inbox
 from edgesv.errors import ConfigError
@@ -46,7 +49,9 @@ class Broker:
             [need_program("mosquitto"), "-c", "conf"], cwd=self.folder, stderr=subprocess.DEVNULL
         )
         self.seen, self.client, subscribed = [], Client(CallbackAPIVersion.VERSION2), threading.Event()
-        self.client.tls_set(str(self.folder / "ca"))
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_verify_locations(self.folder / "ca")
+        self.client.tls_set_context(context)
         self.client.username_pw_set("door", PASSWORD)
         self.client.on_connect = lambda client, *_: client.subscribe("#")
         self.client.on_subscribe = lambda *_: subscribed.set()
@@ -206,3 +211,61 @@ def test_the_inbox_refuses_what_is_off_repeated_stale_or_malformed():
     for leaf, payload in (("command", unlock), ("command", b"UNLOCK"), ("presence", old), ("approve", b"\xff")):
         with pytest.raises(ConfigError, match="ignored"):
             inbox.event_of(leaf, payload, False, 1001)
+
+
+def test_an_alarm_outlasts_a_flood_and_an_outage(home, broker):
+    pins = wire(home, broker.settings())
+    with door(home) as (daemon, _):
+        broker.wait_for_door()
+        for count in range(70):
+            broker.client.publish(
+                "edgesv/door/presence", json.dumps({"person": f"\n{count}\0", "home": True, "time": 0})
+            )
+        wait_for(lambda: logged(home, "fault"))
+        broker.stop()
+        pins.drive(SENSOR, True)
+        wait_for(lambda: logged(home, "forced_open"))
+        daemon.send_signal(signal.SIGSTOP)  # until the test's own client is listening again
+        broker.start()
+        daemon.send_signal(signal.SIGCONT)
+        wait_for(lambda: broker.events("forced_open"), 40)
+    assert len(logged(home, "fault")) < 4
+
+
+def test_an_old_connection_cannot_mark_a_new_one_offline(home, broker):
+    wire(home, broker.settings())
+    other = Home(shutil.copytree(home.path, home.path.with_name("rebooted")))
+    other.config_file.write_text(broker.settings())
+    with door(home) as (old, _):
+        broker.wait_for_door()
+        old.send_signal(signal.SIGSTOP)
+        with door(other):
+            wait_for(lambda: broker.on("availability").count("online") == 2)
+            old.kill()
+            old.wait()
+            broker.send("marker")
+            wait_for(lambda: broker.on("marker"))
+            assert broker.on("availability")[-1] == "online"
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"), [("", "certificate verify failed"), ("tls: false", "check that `tls` suits the `port`")]
+)
+def test_a_failed_connection_is_logged_with_its_cause(home, broker, setting, cause):
+    wire(home, f"mqtt: {{host: 127.0.0.1, port: {broker.port}, {setting}}}")
+    with door(home):
+        assert cause in wait_for(lambda: logged(home, "fault"))[0].reason
+
+
+def test_a_home_made_authority_needs_no_key_usage(home, broker):
+    broker.stop()
+    for command in (
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=authority -keyout ca.key -out ca",
+        "req -x509 -key key -subj /CN=broker -addext subjectAltName=IP:127.0.0.1 -CA ca -CAkey ca.key -out signed",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=broker.folder, check=True, capture_output=True)
+    (broker.folder / "conf").write_text((broker.folder / "conf").read_text().replace("certfile ca", "certfile signed"))
+    broker.start()
+    wire(home, broker.settings())
+    with door(home):
+        broker.wait_for_door()
