@@ -32,7 +32,7 @@ def make(method: str, work: Path, out: Path) -> None:
     home = create_home(work / method, profile, background=background)
     for name, voice in (("ann", "voice-a"), ("李雷", "voice-b")):
         enroll(home, name, [demo(voice)], consent_date=date(2027, 1, 1))
-    teach(home, "ann")
+    teach(home, "ann", [demo("voice-a")[:48000]] * 2)
     run("edgesv-train", "noise", write(work / "noise.wav", hiss(5)), home=home)
     run("edgesv", "access", "李雷", "--hours", "mon-fri 08:00-17:30", "--until", "2030-01-01", home=home)
     with home.log() as log:

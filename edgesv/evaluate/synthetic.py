@@ -35,14 +35,14 @@ def spoken_digits(digits: Sequence[int], voice: str = "voice-a", pause_s: float 
     return np.concatenate([np.pad(takes[digit], (0, round(pause_s * RATE_HZ))) for digit in digits])
 
 
-def teach(home: Home, name: str) -> None:
+def teach(home: Home, name: str, phrase_takes: Sequence[Floats] = ()) -> None:
     """Give the person who was enrolled from voice-a that voice's digits and passphrase."""
     bundle = home.bundle()
     digits, phrases = (
         [take for wave in waves if (take := teaching.heard_take(bundle, wave))]
         for waves in (
             _takes("voice-a-digits", DIGIT_SLOT_S)[: 10 * TAUGHT_TAKES],
-            _takes("passphrase", PHRASE_SLOT_S)[:TAUGHT_TAKES],
+            phrase_takes or _takes("passphrase", PHRASE_SLOT_S)[:TAUGHT_TAKES],
         )
     )
     words = teaching.words_model(bundle, name, [(at % 10, take) for at, take in enumerate(digits)])
