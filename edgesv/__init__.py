@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from edgesv.decision.verifier import Verifier
     from edgesv.dialogue.dialogue import Dialogue
     from edgesv.dialogue.events import Event
+    from edgesv.enrolment.comparison import Comparison, compare, embed
+    from edgesv.enrolment.rebuild import move_person
     from edgesv.enrolment.sessions import enroll
     from edgesv.errors import EdgesvError
     from edgesv.export.npz import load_export
@@ -24,15 +26,19 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Bundle",
+    "Comparison",
     "Decision",
     "Dialogue",
     "EdgesvError",
     "Event",
     "Home",
     "Verifier",
+    "compare",
     "create_home",
+    "embed",
     "enroll",
     "load_export",
+    "move_person",
     "read_audio",
     "stream_audio",
 ]
@@ -40,15 +46,19 @@ __all__ = [
 # Imported on first use, so that a command which touches no audio does not wait for NumPy.
 _MODULES = {
     "Bundle": "store.bundle",
+    "Comparison": "enrolment.comparison",
     "Decision": "decision.decision",
     "Dialogue": "dialogue.dialogue",
     "EdgesvError": "errors",
     "Event": "dialogue.events",
     "Home": "store.home",
     "Verifier": "decision.verifier",
+    "compare": "enrolment.comparison",
     "create_home": "store.creation",
+    "embed": "enrolment.comparison",
     "enroll": "enrolment.sessions",
     "load_export": "export.npz",
+    "move_person": "enrolment.rebuild",
     "read_audio": "audio.files",
     "stream_audio": "audio.files",
 }

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class EdgesvError(Exception):
-    pass
+    """The base of every error that a user can mend."""
 
 
 class AudioError(EdgesvError):

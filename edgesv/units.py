@@ -13,3 +13,7 @@ Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 Ints = NDArray[np.integer[Any]]
 Arrays = dict[str, NDArray[Any]]
+
+
+def level_dbfs(samples: Floats) -> float:
+    return float(20 * np.log10(samples.std() + 1e-6))

@@ -6,7 +6,7 @@ import numpy as np
 from helpers import RATE, hiss, wait_for, write
 from scipy.signal import correlate
 
-from edgesv.dialogue.sounds import Prompts
+from edgesv.store.prompts import stored_prompts
 
 
 class NullSink:
@@ -55,7 +55,7 @@ class NullSink:
                 assert len(heard) < 20 * RATE, "no prompt came"
                 heard = np.append(heard, np.frombuffer(recorder.stdout.read(4 * RATE), np.float32))
                 for value in range(10):
-                    prompt = Prompts().say([value])
+                    prompt = stored_prompts().say([value])
                     energy = correlate(heard**2, np.ones(len(prompt)), "full") + 1e-3
                     match = correlate(heard, prompt, "full") / np.sqrt(energy * (prompt @ prompt))
                     if match.max() > 0.8:

@@ -14,7 +14,6 @@ import soundfile
 from corpus import CAMPPLUS, CORPUS, timed, yardstick
 
 from edgesv import Home, create_home, read_audio
-from edgesv.store.log import COLUMNS
 from edgesv.units import RATE_HZ
 
 scenes = yardstick("scenes")
@@ -38,11 +37,11 @@ def grown(home: Home, path: Path, people: int, log_rows: int = 0) -> Home:
             stored.create(f"p{at}", [models[at % len(models)]], date.today())
     now_s = time.time()
     rows = (
-        (("unlock", "refused")[at % 2], "why", f"p{at % people}", "accept", 0.5, 0.2, 12, "1f", "m", 0, now_s, None)
+        (("unlock", "refused")[at % 2], "why", f"p{at % people}", "accept", 0.5, 0.2, 12, "1f", "m", 0, now_s)
         for at in range(log_rows)
     )
     with copy.log() as log, log.transaction() as connection:
-        connection.executemany(f"INSERT INTO entries ({COLUMNS}) VALUES ({', '.join('?' * 12)})", rows)
+        connection.executemany(f"INSERT INTO entries VALUES ({'?, ' * 11} NULL, NULL, NULL, NULL)", rows)
     return copy
 
 

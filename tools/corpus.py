@@ -13,6 +13,17 @@ from scipy.stats import beta
 SHARED = Path(os.environ.get("EDGESV_SHARED", Path(__file__).resolve().parents[2] / "shared"))
 CORPUS, YARDSTICK = SHARED / "corpus", SHARED / "yardstick"
 CAMPPLUS = YARDSTICK / "campplus.onnx"
+SENTENCES = (
+    "The kettle had just boiled when somebody knocked at the kitchen door.",
+    "Seven yellow buses waited in the rain outside the old railway station.",
+    "I usually buy bread, cheese and a few oranges on my way home.",
+    "Would you please switch off the garden lights before you go to bed?",
+    "Our neighbour's dog chased a pigeon through the park on Thursday morning.",
+    "Four, nine, two, seven. Five, zero, eight, three. Six, one, nine, four.",
+    "It is a pleasure to walk along the shore when the weather is fine.",
+    "They thought the journey would take an hour, but the bridge was closed.",
+    "Put the blue jacket by the window, and bring me a glass of water.",
+)
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # also for the peer
 

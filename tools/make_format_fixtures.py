@@ -15,10 +15,10 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 sys.path.append(str(TESTS))
 
+from corpus import SENTENCES
 from helpers import demo, hiss, rows, run, scene, write
 
 from edgesv import create_home, enroll
-from edgesv.cli.guide import SENTENCES
 from edgesv.evaluate.synthetic import teach
 from edgesv.store.log import Entry
 
@@ -32,6 +32,7 @@ def make(method: str, work: Path, out: Path) -> None:
     home = create_home(work / method, profile, background=background)
     for name, voice in (("ann", "voice-a"), ("李雷", "voice-b")):
         enroll(home, name, [demo(voice)], consent_date=date(2027, 1, 1))
+    run("edgesv", "access", "ann", "--more-time", "--from", "2027-01-01", home=home)
     teach(home, "ann", [demo("voice-a")[:48000]] * 2)
     run("edgesv-train", "noise", write(work / "noise.wav", hiss(5)), home=home)
     run("edgesv", "access", "李雷", "--hours", "mon-fri 08:00-17:30", "--until", "2030-01-01", home=home)

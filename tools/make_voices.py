@@ -14,12 +14,12 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy as np
 import soundfile
 import soxr
+from corpus import SENTENCES
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-from edgesv.cli.guide import SENTENCES
-from edgesv.dialogue.sounds import SHIPPED_PROMPTS
 from edgesv.evaluate.synthetic import DIGIT_SLOT_S, PHRASE_SLOT_S
+from edgesv.store.prompts import SHIPPED_PROMPTS, packed_prompts
 from edgesv.store.shipped import DATA
 from edgesv.units import RATE_HZ, Floats
 
@@ -68,7 +68,7 @@ def make_words() -> None:
         digits = [speak(voice, f"{word}.", 1 + take / 20) for take in range(takes) for word in DIGITS]
         _save(DATA / "demo" / f"{name}-digits.ogg", _in_slots(digits, DIGIT_SLOT_S))
     _save(DATA / "demo" / "passphrase.ogg", _in_slots([speak("ljspeech", PASSPHRASE) for _ in range(3)], PHRASE_SLOT_S))
-    np.savez_compressed(SHIPPED_PROMPTS, *(speak("cori", f"{word}.", 0.9).astype(np.float16) for word in DIGITS))
+    SHIPPED_PROMPTS.write_bytes(packed_prompts([speak("cori", f"{word}.", 0.9) for word in DIGITS]))
 
 
 if __name__ == "__main__":

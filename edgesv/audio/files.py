@@ -79,7 +79,7 @@ def speaker_folders(folder: Path, keep_empty: bool = False) -> dict[str, list[Pa
 
 
 def stream_audio(path: Path | str) -> Iterator[Floats]:
-    """The recording in chunks of mono 16 kHz samples, in constant memory. `-` is a stream on standard input."""
+    """The recording at `path` in chunks of mono 16 kHz samples, in constant memory. `-` is standard input."""
     import av  # here, so that a door which reads no file does not pay its memory
 
     warnings.filterwarnings("ignore", "The demuxer did not use")  # only WAV's takes all the options
@@ -130,6 +130,7 @@ def _chunks(frames: Iterator["AudioFrame"], chunk_s: float, label: str) -> Itera
 
 
 def read_audio(path: Path | str) -> Floats:
+    """The whole recording at `path`, of up to an hour, as mono float32 at 16 kHz. Raises AudioError with the cause."""
     chunks, samples = [], 0
     for chunk in stream_audio(path):
         chunks.append(chunk)

@@ -16,8 +16,8 @@ STUCK_S = 3.0  # a stream that never ends is closed
 class Loudspeaker:
     """The device is held only while it plays."""
 
-    def __init__(self, name: str | None) -> None:
-        self._name = name
+    def __init__(self, name: str | None, volume_percent: float) -> None:
+        self._name, self._peak = name, volume_percent / 100
         self._stream: Any = None
         self._give_up_s = 0.0
 
@@ -25,6 +25,7 @@ class Loudspeaker:
         device = find_device(self._name, "output")
         with device_errors(f"loudspeaker {device['name']}") as sounddevice:
             rate_hz = working_rate_hz(device, "output", 1)
+            samples = self._peak / (np.abs(samples).max() or 1) * samples
             samples = np.pad(samples, (0, round((TAIL_S + device["default_high_output_latency"]) * RATE_HZ)))
             sounddevice.play(soxr.resample(samples, RATE_HZ, rate_hz), rate_hz, device=device["index"])
             self._stream = sounddevice.get_stream()

@@ -22,10 +22,6 @@ class Block(NamedTuple):
     after_gap: bool = False  # samples were lost before it
 
 
-def level_dbfs(samples: Floats) -> float:
-    return float(20 * np.log10(samples.std() + 1e-6))
-
-
 class Microphone:
     def __init__(self, name: str | None, channel: int, block_ms: int) -> None:
         device = find_device(name, "input")

@@ -17,10 +17,14 @@ DOOR_COMMANDS = {
     "init": "Make a home",
     "score": "Score recordings against everyone enrolled",
     "replay": "Run recordings through the door's verifier",
+    "compare": "Say whether one person speaks in two recordings",
     "people": "List who is enrolled",
-    "access": "Set a person's hours, last day or suspension",
+    "access": "Set a person's hours, days, suspension or aids",
+    "why": "Say why a person is refused, and what mends it",
+    "rename": "Change a person's name",
     "remove": "Erase a person",
     "run": "Run the door daemon",
+    "serve": "Tell a voice assistant who is speaking, over Wyoming",
     "status": "Show the running daemon's health",
     "log": "Show the audit log",
     "clear-lockout": "End a lockout",
@@ -37,6 +41,8 @@ TRAIN_COMMANDS = {
     "enroll": "Enrol a person, from files or the microphone",
     "words": "Teach a person's digits",
     "passphrase": "Teach a person's passphrase",
+    "prompts": "Record the digits that the door speaks",
+    "rebuild": "Change a home's models in place",
     "calibrate": "Set the threshold from recordings of other people",
     "noise": "Learn the site's starting noise model",
     "export": "Write the compiled verifier as npz or ONNX",
@@ -44,6 +50,21 @@ TRAIN_COMMANDS = {
     "evaluate": "Measure error rates on a corpus",
     "experiments": "Run the papers' experiments",
 }
+
+
+def _report_through_logging(_context: object, _option: object, verbose: bool) -> None:
+    """Without it the library is silent here, since the commands print its warnings themselves."""
+    import logging
+
+    logger = logging.getLogger("edgesv")
+    logger.setLevel("DEBUG" if verbose else "WARNING")
+    logger.handlers = [handler := logging.StreamHandler() if verbose else logging.NullHandler()]
+    handler.setFormatter(logging.Formatter("%(relativeCreated)7.0f ms %(name)s: %(message)s"))
+
+
+VERBOSE = click.Option(
+    ["--verbose"], is_flag=True, expose_value=False, callback=_report_through_logging, help="Report on standard error."
+)
 
 
 class LazyGroup(click.Group):
@@ -58,6 +79,8 @@ class LazyGroup(click.Group):
         if cmd_name not in self._summaries:
             return None
         command: click.Command = import_module(f"edgesv.cli.commands.{cmd_name.replace('-', '_')}").command
+        if not any(option.name == "verbose" for option in command.params):
+            command.params.append(VERBOSE)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

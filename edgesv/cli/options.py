@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 
 import click
@@ -24,3 +26,18 @@ confirm_option = click.option("--confirm-model", metavar="NAME_OR_FILE", help="`
 background_option = click.option("--background", type=FILE, help="A model from `edgesv-train background`.")
 model_option = click.option("--model", type=FILE, help="Run from this exported npz instead of a home.")
 recordings_argument = click.argument("recordings", metavar="AUDIO...", nargs=-1, required=True)
+keep_option = click.option(
+    "--keep-recordings/--no-keep-recordings",
+    default=None,
+    help="The person agrees that their speech is kept, for `rebuild`. At the microphone, they are asked.",
+)
+
+
+def serving_options(required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    options = [
+        click.option("--uri", default="tcp://127.0.0.1:10350", help="Where to listen."),
+        click.option("--upstream", required=required, metavar="tcp://HOST:PORT", help="The speech-to-text service."),
+        click.option("--tag-speaker", is_flag=True, help="Put `[Name] ` before each transcript."),
+        click.option("--allow-strangers", is_flag=True, help="Pass on other voices too, with no name."),
+    ]
+    return lambda command: reduce(lambda wrapped, option: option(wrapped), reversed(options), command)

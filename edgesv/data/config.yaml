@@ -6,7 +6,7 @@ sound:
   # microphone: USB   # part of its name (`edgesv doctor` lists them); else the system's default
   # channel: 1
   # loudspeaker: USB
-  # prompts: /path/to/folder   # 0.wav to 9.wav, in your language
+  # volume_percent: 60
 
 door:
   unlock_s: 4
@@ -32,5 +32,7 @@ log:
 
 # mqtt:
 #   host: homeassistant.local
+#   port: 1883   # with the next line, for Home Assistant's stock broker, which has no TLS
+#   tls: false
 #   username: edgesv
 #   password_file: /path/to/file

@@ -1,5 +1,6 @@
 """Add up one visitor's evidence, and hold it against the threshold."""
 
+import logging
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from edgesv.decision.evidence import Evidence
 from edgesv.units import Floats
 from edgesv.vad.utterance import Utterance
 
+logger = logging.getLogger(__name__)
 NEAR_RATE = 0.1  # a refusal is a near miss if no more strangers than this come as close
 POOLED_S, REMEMBERED_S = 12.0, 60.0
 MOST_POOLED = 3
@@ -67,6 +69,7 @@ class Accumulator:
         name, llr, threshold = backend.names[best], float(llrs[best]), float(thresholds[best])
         if not np.isfinite(llr):
             return Decision.on(utterance, "reject", "the score is not a number", "voice")
+        logger.debug("at %.1f s: LLR %.2f, threshold %.2f", utterance.end_s, llr, threshold)
         close = bool(llr >= backend.thresholds(NEAR_RATE / people)[best])
         decision = replace(refusal, nearest=name, score=llr, threshold=threshold, close=close)
         if llr >= threshold:

@@ -24,7 +24,7 @@ LEAD_FRAMES, PAD_FRAMES, ECHO_FRAMES = 40, 12, 300
 SETTLED_ROWS = 2  # with no better end, after the last digit's
 # A visitor has finished after a long pause, after enough digits, or when only other talk goes on.
 PAUSE_S, AFTER_ALL_DIGITS_S, AFTER_SOME_DIGITS_S = 2.4, 1.0, 3.5
-NOISY_SNR_DB = 0
+NOISY_SNR_DB, TELLING_SNR_DB = 0, 5
 
 
 class AnswerRule:
@@ -41,11 +41,12 @@ class AnswerRule:
         digits: Sequence[int],
         claim: str | None = None,
         prompt: Floats | None = None,
+        patience: int = 1,
     ) -> None:
         if not 0 < len(digits) <= MOST_DIGITS or not set(digits) <= set(range(10)):
             raise ConfigError(f"expected 1 to {MOST_DIGITS} digits, each from 0 to 9")
         self._endpointer, self._accumulator, self._vocabulary = endpointer, accumulator, vocabulary
-        self._asked, self._claim, self._prompt = digits, claim, prompt
+        self._asked, self._claim, self._prompt, self._patience = digits, claim, prompt, patience
         self._free_frame = math.ceil(endpointer.heard_s * FRAMES_PER_S)
         self._start_frame: int | None = None
         self._spoke_s, self._done = 0.0, False
@@ -81,9 +82,12 @@ class AnswerRule:
         said_all = len(digits) >= len(self._asked) and [digits[-1].digit] != list(self._asked[-2:-1])
         finished = (
             stream_ended
-            or heard_s - self._spoke_s >= PAUSE_S
-            or speech.duration_s >= LONGEST_ANSWER_S
-            or (len(digits) > 1 and since_digit_s >= (AFTER_ALL_DIGITS_S if said_all else AFTER_SOME_DIGITS_S))
+            or heard_s - self._spoke_s >= self._patience * PAUSE_S
+            or speech.duration_s >= self._patience * LONGEST_ANSWER_S
+            or (
+                len(digits) > 1
+                and since_digit_s >= (AFTER_ALL_DIGITS_S if said_all else self._patience * AFTER_SOME_DIGITS_S)
+            )
         )
         return self._verdict(self._on_other_words(speech, digits)) if finished else None
 
@@ -118,6 +122,8 @@ class AnswerRule:
         decision = replace(
             self._accumulator.weigh(digits, names=list(answers)), digits=tuple(self._asked), digits_match=True
         )
+        if decision.nearest and decision.close and decision.snr_db >= TELLING_SNR_DB:
+            decision = replace(decision, colour_db=self._vocabulary.colour_db(decision.nearest, digits, self._asked))
         if decision.outcome == "accept":
             return replace(decision, reason="the voice and the digits match")
         return (

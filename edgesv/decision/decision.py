@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from edgesv.units import level_dbfs
 from edgesv.vad.utterance import Utterance
 
 Outcome = Literal["accept", "reject", "too_short"]
@@ -29,6 +30,8 @@ class Decision:
     cause: Cause | None = None  # of any outcome but an accept
     digits: tuple[int, ...] = ()  # those heard in an answer
     digits_match: bool = False
+    level_dbfs: float | None = None
+    colour_db: tuple[float, ...] = ()  # by band: how an answer's spectrum differs from that of the taught digits
 
     @property
     def good_quality(self) -> bool:
@@ -44,4 +47,5 @@ class Decision:
             utterance.speech_s,
             round(utterance.snr_db, 1),
             cause=cause,
+            level_dbfs=round(level_dbfs(utterance.samples), 1),
         )

@@ -3,12 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import ArrayLike
-
+from edgesv.audio.intake import Audio, Block, Intake, blocks_of
 from edgesv.decision.decision import Decision
-from edgesv.errors import AudioError
-from edgesv.units import Floats
+from edgesv.units import RATE_HZ, Floats
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.utterance import Utterance
 
@@ -21,38 +18,36 @@ class DecisionRule(Protocol):
         """Called after each step in which nobody speaks."""
 
 
-def mono_samples(block: ArrayLike) -> Floats:
-    samples = np.asarray(block, np.float32)
-    if samples.ndim != 1:
-        raise AudioError(f"a block must be one channel of samples, not an array of shape {samples.shape}")
-    return samples
-
-
 class Verifier:
-    """Verifies one stream of mono 16 kHz samples. Any cutting into blocks gives the same decisions."""
+    """Verifies one stream, on one thread. Any cutting into blocks gives the same decisions."""
 
-    def __init__(self, endpointer: Endpointer, rule: DecisionRule | None) -> None:
+    def __init__(self, endpointer: Endpointer, rule: DecisionRule | None, sample_rate: int = RATE_HZ) -> None:
+        self._intake, self._sample_rate = Intake(sample_rate), sample_rate
         self.endpointer = endpointer
         self.rule = rule  # with none, it only listens
         self.utterances: list[Utterance] = []  # those that ended in the last call
         self.growing: Utterance | None = None  # a view, which holds until the next call
 
-    def process(self, block: ArrayLike) -> list[Decision]:
-        samples = mono_samples(block)
+    def process(self, block: Block) -> list[Decision]:
+        """Hear the next `block`: mono samples at the verifier's rate, as an array or 16-bit PCM bytes, of any size."""
+        return self._process(self._intake(block))
+
+    def _process(self, samples: Floats) -> list[Decision]:
         self.utterances = []
         return [decision for step in self.endpointer.process(samples) if (decision := self._examine(step))]
 
     def flush(self) -> list[Decision]:
         """The stream has ended: decide on what is left."""
-        self.utterances = []
-        decisions = [self._examine(utterance) for utterance in self.endpointer.flush()]
+        decisions: list[Decision | None] = [*self._process(self._intake.rest())]
+        self._intake = Intake(self._sample_rate)
+        decisions += [self._examine(utterance) for utterance in self.endpointer.flush()]
         decisions.append(self.rule.conclude(self.endpointer.heard_s, True) if self.rule else None)
         return [decision for decision in decisions if decision]
 
-    def decisions(self, blocks: Iterable[ArrayLike]) -> Iterator[Decision]:
-        """The decisions of a whole stream, each as soon as it is made."""
-        for block in blocks:
-            yield from self.process(block)
+    def decisions(self, blocks: Audio | Iterable[Block]) -> Iterator[Decision]:
+        """The decisions of a whole stream, each as soon as it is made. `blocks` may also be a path or one recording."""
+        for samples in blocks_of(blocks, self._sample_rate):
+            yield from self._process(samples)
         yield from self.flush()
 
     def restart(self, rule: DecisionRule | None) -> None:

@@ -2,22 +2,23 @@
 
 import random
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from edgesv.audio.intake import Block, Intake
 from edgesv.decision.accumulator import Accumulator
 from edgesv.decision.answer_rule import LONGEST_ANSWER_S, AnswerRule
 from edgesv.decision.backend import Backend
 from edgesv.decision.decision import Decision
-from edgesv.decision.verifier import Verifier, mono_samples
+from edgesv.decision.verifier import Verifier
 from edgesv.decision.voice_rule import VoiceRule
+from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.events import Event, Kind
 from edgesv.dialogue.passphrase import PassphraseSpotter
 from edgesv.dialogue.sounds import Prompts, tune
-from edgesv.units import Floats
+from edgesv.units import RATE_HZ, Floats
 from edgesv.vad.endpointer import Endpointer
 from edgesv.words.vocabulary import Vocabulary
 
@@ -31,6 +32,14 @@ class Options:
     voice_is_enough: bool = False  # no digits are asked, so a recording opens the door
     any_speech_starts: bool = False
     overhears: bool = False
+    has_second_factor: bool = False
+    aids: Mapping[str, Aids] = field(default_factory=dict)
+
+    def aids_of(self, claim: str | None) -> Aids:
+        return self.aids.get(claim or "", Aids())
+
+    def asks_digits(self, claim: str | None) -> bool:
+        return not (self.voice_is_enough or (self.has_second_factor and self.aids_of(claim).passphrase_only))
 
 
 @dataclass
@@ -55,14 +64,16 @@ class Dialogue:
         prompts: Prompts,
         options: Options,
         chance: random.Random | None = None,
+        sample_rate: int = RATE_HZ,
     ) -> None:
+        self._sample_rate = sample_rate
         self._new_endpointer, self._backend, self._vocabulary = endpointer, backend, vocabulary
         self._prompts, self._options, self._chance = prompts, options, chance or secrets.SystemRandom()
         self.reset()
 
     def reset(self) -> None:
         """Start a new stream, and forget all that was heard."""
-        self.endpointer = self._new_endpointer()
+        self.endpointer, self._intake = self._new_endpointer(), Intake(self._sample_rate)
         self._verifier, self._accumulator = Verifier(self.endpointer, None), Accumulator(self._backend)
         self._deaf_samples, self._resumed_s = 0, -np.inf
         self.cancel()
@@ -83,9 +94,9 @@ class Dialogue:
         """Start an attempt, unless one is under way."""
         return [] if self._attempt else self._start("the button", None)
 
-    def process(self, block: ArrayLike) -> list[Event]:
-        """Hear the next samples: mono, 16 kHz, any number."""
-        samples, events = mono_samples(block), []
+    def process(self, block: Block) -> list[Event]:
+        """Hear the next `block`: mono samples at the dialogue's rate, as an array or 16-bit PCM bytes, of any size."""
+        samples, events = self._intake(block), []
         while len(samples):
             count = min(len(samples), self._deaf_samples or self.endpointer.due_samples)
             if self._deaf_samples:
@@ -108,14 +119,14 @@ class Dialogue:
             return events or self._expired(attempt)
         if heard := self._spotter.step(self._verifier.growing or next(iter(self._verifier.utterances), None)):
             name, phrase = heard
-            voice = self._accumulator.weigh(phrase, names=[name]) if self._options.voice_is_enough else None
+            voice = None if self._options.asks_digits(name) else self._accumulator.weigh(phrase, names=[name])
             events += self._start("a passphrase", name, voice)
         return events
 
     def _start(self, started_by: str, claim: str | None, voice: Decision | None = None) -> list[Event]:
         self._attempt = attempt = _Attempt(claim, self.endpointer.heard_s)
         started = Event("started", started_by, claim=claim)
-        if not self._options.voice_is_enough:
+        if self._options.asks_digits(claim):
             return [started, self._challenge(attempt)]
         if voice and voice.speaker:
             return [started, *self._decided(voice)]
@@ -128,15 +139,16 @@ class Dialogue:
             pass
         attempt.challenges.append(digits)
         attempt.listening_from_s, prompt = self.endpointer.heard_s, self.ignore(self._prompts.say(digits))
+        patience = self._options.aids_of(attempt.claim).patience
         self._verifier.restart(
-            AnswerRule(self.endpointer, self._accumulator, self._vocabulary, digits, attempt.claim, prompt)
+            AnswerRule(self.endpointer, self._accumulator, self._vocabulary, digits, attempt.claim, prompt, patience)
         )
         return Event("challenge", sound=prompt, digits=digits, claim=attempt.claim)
 
     def _expired(self, attempt: _Attempt) -> list[Event]:
         rule, waited_s = self._verifier.rule, self.endpointer.heard_s - attempt.listening_from_s
         is_speaking = rule.is_hearing if isinstance(rule, AnswerRule) else self.endpointer.in_speech
-        if waited_s < (HEARD_OUT_S if is_speaking else SPEAK_S):
+        if waited_s < self._options.aids_of(attempt.claim).patience * (HEARD_OUT_S if is_speaking else SPEAK_S):
             return []
         reason = (
             "the talk went on too long" if is_speaking else "no answer came" if attempt.challenges else "nobody spoke"

@@ -1,11 +1,12 @@
 """Join the dialogue to the door's microphone and loudspeaker."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from edgesv.audio.microphone import Block, level_dbfs
+from edgesv.audio.microphone import Block
+from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.dialogue import Dialogue
 from edgesv.dialogue.events import Event
 from edgesv.dialogue.sounds import Prompts
@@ -13,7 +14,7 @@ from edgesv.door import messages as m
 from edgesv.door.duplex import Duplex
 from edgesv.store.bundle import Bundle
 from edgesv.store.config import Config
-from edgesv.units import Floats
+from edgesv.units import Floats, level_dbfs
 
 CLIP_S = 10
 
@@ -28,10 +29,10 @@ class Conversation:
         self._recent: deque[Floats] = deque(maxlen=config.log.keep_audio * 1000 * CLIP_S // block_ms)
         self._quiet_block: Floats | None = None
 
-    def use(self, bundle: Bundle) -> list[str]:
+    def use(self, bundle: Bundle, aids: Mapping[str, Aids]) -> list[str]:
         """Returns the people whom the prompts bar."""
         self._pending.clear()
-        self._dialogue = bundle.dialogue(self._config, self._prompts) if bundle.voices else None
+        self._dialogue = bundle.dialogue(self._config, self._prompts, aids) if bundle.voices else None
         asks_digits = bundle.voices and not self._config.door.let_recordings_open_the_door
         return bundle.barred_by(self._prompts) if asks_digits else []
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -11,6 +12,7 @@ import msgspec
 from edgesv.dialogue.events import Event
 from edgesv.dialogue.sounds import CueName, tune
 from edgesv.door import messages as m
+from edgesv.door.colouring import note_colour
 from edgesv.door.conversation import Conversation
 from edgesv.door.duplex import Duplex
 from edgesv.door.gpio.panel import Panel
@@ -67,6 +69,8 @@ class Daemon:
     def run(self) -> None:
         self._chores()
         self._record(Entry("started"))
+        if unheeded := self.bundle.unheeded_setting:
+            self.journal.fault(unheeded)
         notify("READY=1")
         while not (self.stopping() or self.duplex.finished):
             block = self.duplex.read()
@@ -104,6 +108,8 @@ class Daemon:
                 for action in actions:
                     self._act(action, happened_s)
                 self._report()
+            if isinstance(event, m.Talked) and event.event.decision and (colour_db := event.event.decision.colour_db):
+                self.journal.guarded(partial(note_colour, self.journal.log, colour_db))
 
     def _act(self, action: m.Action, happened_s: float) -> None:
         match action:
@@ -119,6 +125,8 @@ class Daemon:
                 self._dispatch(self.conversation.press_button(), happened_s)
             case m.Prompt(event):
                 self._prompt(event, happened_s)
+            case m.SendDigits(name, digits) if self.bridge:
+                self.bridge.publish_digits(name, digits)
             case m.Rest():
                 self.conversation.rest()
             case m.Heard(name) if self.bridge:
@@ -159,6 +167,8 @@ class Daemon:
 
     def _prompt(self, event: Event, happened_s: float) -> None:
         assert event.sound is not None
+        if self.dry_run and event.digits:
+            self.show(Entry("challenge", f"say {' '.join(map(str, event.digits))}", dry_run=True, time_s=time.time()))
         try:
             self.conversation.play(event.sound)
         except AudioError as error:
@@ -178,10 +188,12 @@ class Daemon:
         self.journal.log.require_in_place()
         if (people := self.roster.changed()) is None:
             return False
-        self.policy.people, self.bundle = people, self.bundle.with_people_of(self.home)
+        self.policy.people = {person.name: person.access for person in people}
+        self.policy.aids = {person.name: person.aids for person in people}
+        self.bundle = self.bundle.with_people_of(self.home)
         for damage in self.bundle.damage:
             self.journal.fault(damage.text, damage.name)
-        for name in self.conversation.use(self.bundle):
+        for name in self.conversation.use(self.bundle, self.policy.aids):
             self.journal.fault(LIKE_THE_PROMPTS, name)
         if self.policy.attempt:
             self._dispatch([m.Interrupted("the people enrolled changed")], self.duplex.now_s())

@@ -66,7 +66,7 @@ class LiveDuplex:
         self.problem: str | None = None
         self.finished = False
         self._home, self._settings, self._block_ms, self._lends = home, settings, block_ms, lends
-        self._loudspeaker = Loudspeaker(settings.loudspeaker)
+        self._loudspeaker = Loudspeaker(settings.loudspeaker, settings.volume_percent)
         self._microphone: Microphone | None = None
         self._retry_s = self._lend_check_s = self._opened_s = self._read_s = 0.0
         self._sound_s = time.monotonic()

@@ -110,6 +110,14 @@ class Prompt:
 
 
 @dataclass(frozen=True)
+class SendDigits:
+    """To the phone of someone who cannot hear them."""
+
+    name: str
+    digits: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Rest:
     """The attempt is over."""
 
@@ -126,4 +134,4 @@ class SaveLockout:
     pass
 
 
-Action = Record | Unlock | Lock | Cue | Begin | Prompt | Rest | Heard | SaveLockout
+Action = Record | Unlock | Lock | Cue | Begin | Prompt | SendDigits | Rest | Heard | SaveLockout

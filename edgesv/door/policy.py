@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from edgesv.decision.decision import Decision
+from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.events import Event
 from edgesv.door import messages as m
 from edgesv.door.door_sensor import DoorSensor
@@ -19,7 +20,7 @@ from edgesv.store.access import Access
 from edgesv.store.config import Door
 from edgesv.store.log import Entry
 
-STALLED_S = 30  # the dialogue keeps time by the samples, and a dead microphone sends none
+STALLED_S = 40  # the dialogue keeps time by the samples, and a dead microphone sends none
 APPROVAL_S = 30
 PRESENCE_S = 5 * 60
 
@@ -50,6 +51,7 @@ class Policy:
         self._settings, self._counts_failures = settings, counts_failures
         self._chance = chance or secrets.SystemRandom()
         self.people: Mapping[str, Access] = {}
+        self.aids: Mapping[str, Aids] = {}
         self.lockout = lockout
         self.deaf = False
         self.sensor = DoorSensor(settings.held_open_s)
@@ -77,7 +79,10 @@ class Policy:
                 self.attempt.stage
             ]
             counts = self.attempt.stage == "answer" and not self.deaf
-            actions += self._refuse(self._entry("refused", "the microphone is deaf" if self.deaf else reason), counts)
+            entry = self._entry("refused", "the microphone is deaf" if self.deaf else reason)
+            if self.attempt.grant:
+                entry = replace(entry, person=self.attempt.grant.person, cause="second_factor")
+            actions += self._refuse(entry, counts)
         return actions
 
     def _react(self, event: m.Event) -> list[m.Action]:
@@ -118,10 +123,13 @@ class Policy:
         if said.kind in ("challenge", "listening"):
             attempt.stage, attempt.digits = "answer" if said.digits else "voice", said.digits
             attempt.deadline_s = self._now.monotonic_s + STALLED_S
-            return [m.Prompt(said)]
+            to_phone = said.digits and attempt.claim and self.aids.get(attempt.claim, Aids()).digits_to_phone
+            return [m.Prompt(said), *([m.SendDigits(str(attempt.claim), said.digits)] if to_phone else [])]
         if said.kind == "granted":
             return self._grant(self._entry("unlock", _explained(said), said.decision))
         entry = self._entry("unsure" if said.kind == "unsure" else "refused", _explained(said), said.decision)
+        missed = [digit for digit in said.digits if said.decision and digit not in said.decision.digits]
+        entry = replace(entry, cause=said.cause, missed="".join(map(str, missed)) or None)
         if said.kind == "unsure":
             return [m.Record(entry)]
         if said.kind == "stumbled":
@@ -142,15 +150,19 @@ class Policy:
 
     def _grant(self, grant: Entry, approved: bool = False) -> list[m.Action]:
         assert self.attempt
-        if self.attempt.stage == "voice" and not self._settings.let_recordings_open_the_door:
-            return self._refuse(replace(grant, event="refused", reason="no digits were asked"), counts=False)
         name, factor = grant.person or "", self._settings.second_factor
+        is_excused = factor != "none" and self.aids.get(name, Aids()).passphrase_only
+        if self.attempt.stage == "voice" and not (self._settings.let_recordings_open_the_door or is_excused):
+            return self._refuse(replace(grant, event="refused", reason="no digits were asked"), counts=False)
         objection = self.people[name].refusal(self._now.local) if name in self.people else "no longer enrolled"
+        cause = "hours" if objection else "second_factor"
         if factor == "presence" and self._now.monotonic_s >= self._home_until_s.get(name, -math.inf):
             objection = objection or "their phone is not reported home"
         if objection:
             person = name if name in self.people else None
-            return self._refuse(replace(grant, event="refused", reason=objection, person=person), counts=False)
+            return self._refuse(
+                replace(grant, event="refused", reason=objection, person=person, cause=cause), counts=False
+            )
         if factor == "approval" and not approved:
             self.attempt.stage, self.attempt.grant = "approval", grant
             self.attempt.deadline_s = self._now.monotonic_s + APPROVAL_S
@@ -197,4 +209,5 @@ class Policy:
             score=decision.score,
             threshold=decision.threshold,
             snr_db=decision.snr_db,
+            level_dbfs=decision.level_dbfs,
         )

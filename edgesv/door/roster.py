@@ -1,8 +1,8 @@
 """Follow who is enrolled, however people.db is changed."""
 
 from edgesv.errors import StorageError
-from edgesv.store.access import Access
 from edgesv.store.home import Home
+from edgesv.store.people import Person
 
 
 class Roster:
@@ -23,11 +23,11 @@ class Roster:
         self.close()
         self._people, self._revision, self._is_news = people, people.revision, True
 
-    def changed(self) -> dict[str, Access] | None:
-        """Everyone's access, if anything has changed since the last call."""
+    def changed(self) -> list[Person] | None:
+        """Everyone, if anything has changed since the last call."""
         self._follow()
         is_news, self._is_news = self._is_news, False
-        return {person.name: person.access for person in self._people.all()} if is_news else None
+        return self._people.all() if is_news else None
 
     def __contains__(self, name: object) -> bool:
         self._follow()

@@ -7,10 +7,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
-from edgesv.audio.files import read_audio
-from edgesv.augment.augmenter import Augmenter
+from edgesv.audio.intake import Audio, is_one_recording, samples_of
 from edgesv.decision.backend import Backend
 from edgesv.decision.evidence import Evidence
 from edgesv.dialogue.sounds import Prompts
@@ -18,13 +15,14 @@ from edgesv.enrolment.acoustics import acoustic_problems
 from edgesv.enrolment.advice import door_advice
 from edgesv.enrolment.likeness import other_voices, passes_for, sounds_like
 from edgesv.enrolment.speech import FEWEST_S, Found, find_speech, places, speech_pieces, spoken_s, usable_speech
-from edgesv.enrolment.voiceprints import make_voiceprint
+from edgesv.enrolment.voiceprints import voiceprint_for
 from edgesv.errors import EnrolmentError
 from edgesv.store.bundle import LIKE_THE_PROMPTS, Bundle
 from edgesv.store.home import Home
 from edgesv.store.people import Model, People, clean_name
+from edgesv.store.recordings import packed_recording
 from edgesv.store.voices import stored
-from edgesv.units import Floats
+from edgesv.units import RATE_HZ
 from edgesv.vad.utterance import Utterance
 
 Existing = Literal["refuse", "add", "replace"]
@@ -34,6 +32,8 @@ MAIN_VOICE_RATIO = 2
 
 @dataclass(frozen=True)
 class Enrolment:
+    """Who was enrolled, from how many seconds of speech, and what the owner should know."""
+
     name: str
     speech_s: float
     warnings: list[str]
@@ -64,7 +64,9 @@ def _one_voice(backend: Backend, usable: Sequence[Found]) -> tuple[list[Found], 
     return kept, list(compress(heard, ~is_other)), warnings
 
 
-def prepare_session(bundle: Bundle, found: Sequence[Found], adding_to: str | None = None) -> Session:
+def prepare_session(
+    bundle: Bundle, found: Sequence[Found], adding_to: str | None = None, keep_recording: bool = False
+) -> Session:
     """It leaves out or refuses what is not one person's speech, and with `adding_to`, what is not that person's."""
     usable, warnings = usable_speech(found)
     judge = bundle.with_stand_ins(1).calibrated_backend
@@ -77,10 +79,11 @@ def prepare_session(bundle: Bundle, found: Sequence[Found], adding_to: str | Non
             raise EnrolmentError(
                 f"this does not sound like {adding_to}; if it is, on another microphone, use --replace"
             )
-    augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
     pieces, speech_s = speech_pieces(utterances), spoken_s(utterances)
-    arrays = make_voiceprint(augmenter, bundle.background.mixtures, bundle.confirm_model, pieces)
-    model = stored("voice", arrays, speech_s, bundle.site, problems=acoustic_problems(pieces))
+    recording = packed_recording(pieces) if keep_recording else None
+    model = stored(
+        "voice", voiceprint_for(bundle, pieces), speech_s, bundle.site, recording, problems=acoustic_problems(pieces)
+    )
     return Session(model, warnings + more_warnings, sample)
 
 
@@ -95,31 +98,46 @@ def session_warnings(bundle: Bundle, name: str, session: Session, prompts: Promp
     ]
 
 
-def store_session(people: People, name: str, session: Session, existing: Existing, consent_date: date | None) -> None:
+def store_session(
+    people: People,
+    name: str,
+    session: Session,
+    existing: Existing,
+    consent_date: date | None,
+    taught: Sequence[Model] = (),
+) -> None:
+    """With the words that were `taught` in the same sitting, all or nothing."""
+    models, kinds = [session.model, *taught], [model.kind for model in taught]
     if existing == "add":
-        people.update(name, [session.model])
+        people.update(name, models, dropping=kinds)
     elif existing == "replace" and name in people:
-        people.update(name, [session.model], dropping=["voice"])
+        people.update(name, models, dropping=["voice", "draft", *kinds])
     else:
-        people.create(name, [session.model], consent_date or date.today())
+        people.create(name, models, consent_date or date.today())
 
 
 def enroll(
     home: Home,
     name: str,
-    recordings: Iterable[Path | str | Floats],
+    recordings: Audio | Iterable[Audio],
     existing: Existing = "refuse",
     consent_date: date | None = None,
+    keep_recordings: bool = False,
+    sample_rate: int = RATE_HZ,
 ) -> Enrolment:
-    """Enrol from files or 16 kHz samples. `existing` says what to do if the name is taken."""
+    """Enrol `name` in `home`. Raises EnrolmentError, having changed nothing, if the speech will not do.
+
+    `recordings` is one or several of: a path, or mono samples at `sample_rate` Hz as an array or 16-bit PCM bytes.
+    `existing` says what to do if the name is taken. `consent_date` is when the person agreed, by default today, and
+    `keep_recordings` says that they also agreed to their speech being kept.
+    """
     name, bundle, prompts = clean_name(name), home.bundle(), home.prompts()
+    several: Iterable[Audio] = [recordings] if is_one_recording(recordings) else recordings  # type: ignore[assignment,list-item]
     waves = (
-        (f"recording {number}", np.asarray(one, np.float32))
-        if isinstance(one, np.ndarray)
-        else (str(one), read_audio(one))
-        for number, one in enumerate(recordings, 1)
+        (str(one) if isinstance(one, str | Path) else f"recording {number}", samples_of(one, sample_rate))
+        for number, one in enumerate(several, 1)
     )
-    session = prepare_session(bundle, find_speech(bundle, waves), name if existing == "add" else None)
+    session = prepare_session(bundle, find_speech(bundle, waves), name if existing == "add" else None, keep_recordings)
     with home.people() as people:
         store_session(people, name, session, existing, consent_date)
     warnings = session_warnings(bundle.with_people_of(home), name, session, prompts)

@@ -9,17 +9,19 @@ import numpy as np
 from edgesv.audio.files import audio_files_in, read_audio
 from edgesv.augment.augmenter import Augmenter
 from edgesv.enrolment.speech import is_clipped, speech_pieces, spoken_s
-from edgesv.enrolment.voiceprints import make_voiceprint
+from edgesv.enrolment.voiceprints import voiceprint_for
 from edgesv.errors import EnrolmentError
-from edgesv.store.archive import nested
+from edgesv.store.archive import nested, under
 from edgesv.store.bundle import Bundle
 from edgesv.store.people import Model
-from edgesv.store.voices import stored
+from edgesv.store.recordings import packed_recording
+from edgesv.store.voices import parts_of, stored, takes_in
 from edgesv.units import RATE_HZ, Arrays, Floats
 from edgesv.vad.utterance import Utterance
 from edgesv.words.rows import ROWS_PER_S
 
-FEWEST_TAKES, MOST_TAKES, MOST_VOICE_TAKES = 2, 30, 60
+Takes = Sequence[tuple[int, Utterance]]
+FEWEST_TAKES, MOST_TAKES, FEWEST_VOICE_TAKES, MOST_VOICE_TAKES = 2, 30, 10, 60
 DIGIT_S, PHRASE_S = (0.1, 2.0), (0.8, 4.5)
 LEAD_S = 0.15
 STEADY_RANGE = 4.0  # in power; any word rises and falls more than this
@@ -90,31 +92,60 @@ def _is_surely_theirs(bundle: Bundle, name: str, takes: Sequence[Utterance]) -> 
     return bool(llrs[row] >= backend.thresholds(OWN_VOICE_RATE)[row])
 
 
-def _arrays(bundle: Bundle, takes: Sequence[Utterance]) -> Arrays:
-    templates = [bundle.vocabulary.matcher.pooling.take(take) for take in takes]
+def _arrays(templates: Sequence[Floats]) -> Arrays:
     return {"frames": np.concatenate(templates), "ends": np.cumsum([len(template) for template in templates])}
 
 
-def words_model(bundle: Bundle, name: str, takes: Sequence[tuple[int, Utterance]]) -> Model:
-    digits = np.array([digit for digit, _ in takes], int)
-    counts = np.bincount(digits, minlength=10)
+def taught_digits(model: Model | None) -> list[tuple[int, Floats]]:
+    """The takes in a model of words, or in a draft."""
+    if not model:
+        return []
+    _, arrays = parts_of(model, "the taught digits")
+    return list(zip(arrays["digits"].tolist(), takes_in(arrays), strict=True))
+
+
+def _digit_arrays(bundle: Bundle, takes: Takes, earlier: Sequence[tuple[int, Floats]]) -> Arrays:
+    every = [*earlier, *((digit, bundle.vocabulary.matcher.pooling.take(take)) for digit, take in takes)]
+    return _arrays([template for _, template in every]) | {"digits": np.array([digit for digit, _ in every], int)}
+
+
+def draft_model(bundle: Bundle, name: str, takes: Takes, earlier: Sequence[tuple[int, Floats]]) -> Model:
+    """The digits so far, which open nothing. They are kept in case the lesson is cut short."""
+    _is_surely_theirs(bundle, name, [take for _, take in takes])
+    return stored("draft", _digit_arrays(bundle, takes, earlier), 0, bundle.site)
+
+
+def words_model(
+    bundle: Bundle, name: str, takes: Takes, keep_recording: bool = False, earlier: Sequence[tuple[int, Floats]] = ()
+) -> Model:
+    """From `takes` and any stored `earlier` ones. Takes that are surely this person's also join their voiceprint."""
+    counts = np.bincount(np.array([digit for digit, _ in (*earlier, *takes)], int), minlength=10)
     if missing := [str(digit) for digit in np.flatnonzero(counts == 0)]:
         raise EnrolmentError(f"every digit needs a take, and three are best; there is none of {', '.join(missing)}")
     if counts.max() > MOST_TAKES:
         raise EnrolmentError(f"more than {MOST_TAKES} takes of one digit; three are enough")
-    arrays = _arrays(bundle, [take for _, take in takes]) | {"digits": digits}
+    arrays, recording = _digit_arrays(bundle, takes, earlier), None
     mixed = [takes[at][1] for at in np.random.default_rng(0).permutation(len(takes))[:MOST_VOICE_TAKES]]
-    if _is_surely_theirs(bundle, name, mixed):
-        augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
-        arrays |= nested(
-            "voice", make_voiceprint(augmenter, bundle.background.mixtures, bundle.confirm_model, speech_pieces(mixed))
-        )
-    return stored("words", arrays, len(arrays["frames"]) / ROWS_PER_S, bundle.site, voice_s=spoken_s(mixed))
+    if _is_surely_theirs(bundle, name, mixed) and len(mixed) >= FEWEST_VOICE_TAKES:
+        arrays |= nested("voice", voiceprint_for(bundle, pieces := speech_pieces(mixed)))
+        recording = packed_recording(pieces) if keep_recording else None
+    return stored("words", arrays, len(arrays["frames"]) / ROWS_PER_S, bundle.site, recording, voice_s=spoken_s(mixed))
+
+
+def with_digit_taught(bundle: Bundle, name: str, words: Model, takes: Takes, beside: bool) -> Model:
+    """New takes of some digits, in place of the old ones or `beside` them. The words' part of the voiceprint stays."""
+    anew = set() if beside else {digit for digit, _ in takes}
+    earlier = [(digit, template) for digit, template in taught_digits(words) if digit not in anew]
+    made = words_model(bundle, name, takes, earlier=earlier)
+    (notes, old), (_, arrays) = parts_of(words, name), parts_of(made, name)
+    return stored(
+        "words", arrays | nested("voice", under("voice", old)), made.speech_s, bundle.site, words.recording, **notes
+    )
 
 
 def passphrase_model(bundle: Bundle, name: str, takes: Sequence[Utterance]) -> Model:
     if not FEWEST_TAKES <= len(takes) <= MOST_TAKES:
         raise EnrolmentError(f"a passphrase needs {FEWEST_TAKES} to {MOST_TAKES} good takes, and three are best")
     _is_surely_theirs(bundle, name, takes)
-    arrays = _arrays(bundle, takes)
+    arrays = _arrays([bundle.vocabulary.matcher.pooling.take(take) for take in takes])
     return stored("passphrase", arrays, len(arrays["frames"]) / ROWS_PER_S, bundle.site)

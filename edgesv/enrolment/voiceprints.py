@@ -17,6 +17,7 @@ from edgesv.speaker.embedding import EmbeddingModel
 from edgesv.speaker.gmm_ubm import CepstralFeatures, LikelihoodModel, packed
 from edgesv.speaker.supervector import SupervectorModel
 from edgesv.store.background import Mixture
+from edgesv.store.bundle import Bundle
 from edgesv.store.voices import mixture_name
 from edgesv.units import Arrays, Floats
 from edgesv.vad.utterance import Utterance
@@ -81,3 +82,8 @@ def make_voiceprint(
             else _vector_print(mixture.extractor, sets, MIXTURE_WEIGHTS)
         )
     return prints
+
+
+def voiceprint_for(bundle: Bundle, pieces: Sequence[Floats]) -> Arrays:
+    augmenter = Augmenter(bundle.background.frame_processor, bundle.background.detector)
+    return make_voiceprint(augmenter, bundle.background.mixtures, bundle.confirm_model, pieces)

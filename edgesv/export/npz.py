@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from edgesv.dialogue.aids import Aids
 from edgesv.errors import ModelError
 from edgesv.store.access import Access
 from edgesv.store.archive import pack, read_model_file, unpack
@@ -17,6 +18,7 @@ from edgesv.store.creation import refuse_existing, write_home
 from edgesv.store.download import confirm_model_file
 from edgesv.store.files import write_private
 from edgesv.store.home import Home
+from edgesv.store.migrations import only_added_to
 from edgesv.store.people import Kind, Model, People, clean_name
 from edgesv.store.profile import Profile
 from edgesv.store.site import Site
@@ -29,6 +31,7 @@ class _Person(msgspec.Struct):
     name: str
     consent_date: date
     access: Access
+    aids: Aids = msgspec.field(default_factory=Aids)
 
 
 class _Header(msgspec.Struct):
@@ -51,17 +54,17 @@ def write_export(home: Home, path: Path) -> None:
     bundle.refuse_if_damaged()
     with home.people() as people:
         models = list(people.models())
-        persons = [_Person(person.name, person.consent_date, person.access) for person in people.all()]
+        persons = [_Person(person.name, person.consent_date, person.access, person.aids) for person in people.all()]
     index = [(name, model.kind, model.speech_s) for name, model in models]
     header = _Header(bundle.profile, home.config().false_accept_percent, persons, index)
     files = {"background": read_model_file(home.background_file), "site": bundle.site.to_bytes()}
     files |= {f"model/{at}": model.data for at, (_, model) in enumerate(models)}
     arrays = {name: np.frombuffer(data, np.uint8) for name, data in files.items()}
-    write_private(path, pack(KIND, msgspec.structs.asdict(header), arrays))
+    write_private(path, pack(KIND, msgspec.structs.asdict(header), arrays, version=2))
 
 
 def _read(path: Path, confirm_model: str | Path | None, find_confirm_model: Callable[[str], Path]) -> _Contents:
-    with unpack(read_model_file(path), KIND, path) as (fields, arrays):
+    with unpack(read_model_file(path), KIND, path, [only_added_to]) as (fields, arrays):
         header = msgspec.convert(fields, _Header)
         files = {name: array.tobytes() for name, array in arrays.items()}
         models = [
@@ -80,7 +83,7 @@ def _read(path: Path, confirm_model: str | Path | None, find_confirm_model: Call
 
 
 def load_export(path: Path | str, confirm_model: str | Path | None = None) -> Bundle:
-    """An export that was made with a confirm model needs that model too: `campplus`, unless another is given."""
+    """The verifier exported to `path`. If it needs a `confirm_model`, that is `campplus` unless another is given."""
     return _read(Path(path), confirm_model, confirm_model_file).bundle
 
 
@@ -93,6 +96,6 @@ def create_home_from_export(
     def fill(people: People) -> None:
         for person in contents.header.people:
             own = [model for name, model in contents.models if name == person.name]
-            people.create(person.name, own, person.consent_date, person.access)
+            people.create(person.name, own, person.consent_date, person.access, person.aids)
 
     write_home(home, contents.background, contents.bundle, fill)

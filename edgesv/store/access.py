@@ -58,13 +58,20 @@ class Access(Struct, frozen=True):
     hours: tuple[Hours, ...] = ()
     until: date | None = None  # the last day
     suspended: bool = False
+    since: date | None = None  # the first day
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.hours or self.since or self.until)
 
     def refusal(self, local: datetime | None) -> str | None:
         """Why the person may not come in at a local time, which is None while the clock is unset."""
         if self.suspended:
             return "access is suspended"
         if local is None:
-            return "access depends on the time, and the clock is not set" if self.hours or self.until else None
+            return "access depends on the time, and the clock is not set" if self.is_timed else None
+        if self.since and local.date() < self.since:
+            return "access has not begun"
         if self.until and local.date() > self.until:
             return "access has expired"
         if self.hours and not any(hours.cover(local) for hours in self.hours):
@@ -72,5 +79,8 @@ class Access(Struct, frozen=True):
         return None
 
     def __str__(self) -> str:
-        limits = [*map(str, self.hours), *([f"until {self.until}"] if self.until else [])]
+        limits = [
+            *map(str, self.hours),
+            *(f"{word} {day}" for word, day in (("from", self.since), ("until", self.until)) if day),
+        ]
         return "suspended" if self.suspended else "; ".join(limits) or "always"

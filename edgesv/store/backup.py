@@ -14,6 +14,7 @@ from edgesv.errors import EdgesvError, StorageError
 from edgesv.store.bundle import Bundle
 from edgesv.store.files import is_held, replacing, storage_errors
 from edgesv.store.home import Home
+from edgesv.store.prompts import stored_prompts
 
 FORMAT_VERSION = 1
 MANIFEST = "edgesv-backup.json"
@@ -28,12 +29,16 @@ def _plain_files(home: Home) -> list[Path]:
     return [home.config_file, home.profile_file, home.background_file, home.site_file]
 
 
+def _optional_files(home: Home) -> list[Path]:
+    return [home.confirm_file, home.prompts_file]
+
+
 def write_backup(home: Home, path: Path) -> None:
     """Consistent while the daemon runs. It takes the place of an older one only once it is known to restore whole."""
     home.refuse_as_output(path)
     with replacing(path) as scratch, tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
         copy = Home(folder)
-        for file in _plain_files(home) + [home.confirm_file] * home.confirm_file.exists():
+        for file in _plain_files(home) + [file for file in _optional_files(home) if file.exists()]:
             with storage_errors(file):
                 shutil.copyfile(file, copy.path / file.name)
         for open_database in (home.people, home.log):
@@ -56,7 +61,7 @@ def _unpack(path: Path, into: Home) -> None:
                 version = msgspec.json.decode(manifest.read(4096), type=Manifest).version
             if version != FORMAT_VERSION:
                 raise StorageError(f"{path}: format version {version} needs a newer edgesv")
-            optional = [into.confirm_file] * (into.confirm_file.name in archive.namelist())
+            optional = [file for file in _optional_files(into) if file.name in archive.namelist()]
             for file in (*_plain_files(into), into.people_file, into.log_file, *optional):
                 with replacing(file) as scratch, archive.open(file.name) as source, scratch.open("wb") as target:
                     shutil.copyfileobj(source, target)
@@ -86,6 +91,8 @@ def _checked(staged: Home) -> Bundle:
             database.check()
     with staged.people() as people:
         people.all()
+    if staged.prompts_file.exists():
+        stored_prompts(staged.prompts_file)
     return staged.bundle()
 
 

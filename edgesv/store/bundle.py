@@ -1,6 +1,7 @@
 """Everything that a verifier needs, in memory."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
@@ -10,28 +11,32 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from edgesv.audio.intake import Audio, Block, blocks_of
 from edgesv.decision.accumulator import Accumulator
 from edgesv.decision.answer_rule import LONGEST_ANSWER_S, AnswerRule
 from edgesv.decision.backend import Backend, Stage
 from edgesv.decision.calibration import UNCALIBRATED
 from edgesv.decision.verifier import Verifier
 from edgesv.decision.voice_rule import VoiceRule
+from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.dialogue import Dialogue, Options
 from edgesv.dialogue.sounds import Prompts
 from edgesv.errors import EnrolmentError, ModelError, needs_extra
 from edgesv.speaker.cosine import CosineScorer
-from edgesv.speaker.embedding import EmbeddingModel
+from edgesv.speaker.embedding import EmbeddingModel, same_model
 from edgesv.speaker.gmm_ubm import LikelihoodModel, LikelihoodScorer, packed
 from edgesv.speaker.scorer import Scorer, Session
 from edgesv.store.archive import read_model_file
 from edgesv.store.background import Background, identity_of
 from edgesv.store.config import Config
+from edgesv.store.confirm_fit import campplus_fit
 from edgesv.store.people import clean_name
 from edgesv.store.profile import Profile, load_profile
 from edgesv.store.shipped import speech_net, word_net
 from edgesv.store.site import Site
 from edgesv.store.voices import Damage, Voice, load_voices, mixture_name
 from edgesv.units import RATE_HZ, Arrays, Floats
+from edgesv.vad.bare_clips import BARE_CLIP_S, in_quiet
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.frame_processor import FrameProcessor
 from edgesv.words.matcher import WordMatcher
@@ -40,10 +45,8 @@ from edgesv.words.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from edgesv.store.home import Home
 
-BARE_CLIP_S, QUIET_GAIN = 2.0, 0.005
-LIKE_THE_PROMPTS = (
-    "the door's own prompts pass as this voice, so its digits open nothing; set `sound.prompts` to another voice's"
-)
+logger = logging.getLogger(__name__)
+LIKE_THE_PROMPTS = "the prompts pass as this voice, so its digits open nothing; record others: `edgesv-train prompts`"
 
 
 def checked_background(data: bytes, profile: Profile, site: Site, label: object) -> Background:
@@ -65,6 +68,8 @@ def checked_confirm_model(path: Path, site: Site) -> EmbeddingModel | None:
 
 @dataclass(frozen=True)
 class Bundle:
+    """A home's models and people as they were when it was loaded. Any number of threads may share one."""
+
     profile: Profile
     background: Background
     site: Site
@@ -87,6 +92,9 @@ class Bundle:
     def with_people_of(self, home: "Home") -> "Bundle":
         with home.people() as people:
             voices, damage = load_voices(people.models(), self.site, people.path)
+        logger.info("%s: %s, %d enrolled", home.path, self.model_label, len(voices))
+        if damage:
+            logger.warning("%s: %d damaged models are left out; `edgesv doctor` names them", home.path, len(damage))
         return replace(self, voices=voices, damage=damage)
 
     def with_stand_ins(self, count: int) -> "Bundle":
@@ -115,6 +123,13 @@ class Bundle:
     def is_for_experiments(self) -> bool:
         """Sounds pass the papers' scorer alone, so it guards no door and vouches for no voice."""
         return self.profile.mixture.method == "likelihood" and not self.site.confirm
+
+    @property
+    def unheeded_setting(self) -> str | None:
+        wanted, fit = self.profile.confirm_model, self.site.confirm
+        if not wanted or (wanted == "campplus" and fit and same_model(fit.fingerprint, campplus_fit().fingerprint)):
+            return None
+        return "the profile's `confirm_model` takes effect only with `edgesv-train rebuild`"
 
     def _sessions(self, name: str) -> list[list[Session]]:
         return [voice.sessions[name] for voice in self.voices.values()]
@@ -165,27 +180,42 @@ class Bundle:
     def endpointer(self, history_s: int = 0) -> Endpointer:
         return Endpointer(self._frame_processor, self.background.detector, speech_net(), self.site.noise, history_s)
 
-    def fresh_endpointer(self) -> Endpointer:
+    def fresh_endpointer(self, history_s: int = 0) -> Endpointer:
         """For recordings that were made elsewhere: it knows nothing of this door's noise."""
-        return Endpointer(self.background.frame_processor, self.background.detector, speech_net())
+        return Endpointer(self.background.frame_processor, self.background.detector, speech_net(), None, history_s)
 
-    def verifier(self, claim: str | None = None, expect: Sequence[int] | None = None) -> Verifier:
-        """For one stream. It accepts only `claim`, if given, and only saying the digits `expect`, if given."""
+    def verifier(
+        self, claim: str | None = None, expect: Sequence[int] | None = None, sample_rate: int = RATE_HZ
+    ) -> Verifier:
+        """For one stream at `sample_rate` Hz. If given, only `claim` passes, and only saying the digits `expect`."""
         claim = None if claim is None else clean_name(claim)
         if claim is not None:
             self.require(claim)
         if expect is None:
-            return Verifier(self.endpointer(), VoiceRule(self.backend, claim))
+            return Verifier(self.endpointer(), VoiceRule(self.backend, claim), sample_rate)
         endpointer = self.endpointer(LONGEST_ANSWER_S)
-        return Verifier(endpointer, AnswerRule(endpointer, Accumulator(self.backend), self.vocabulary, expect, claim))
+        return Verifier(
+            endpointer, AnswerRule(endpointer, Accumulator(self.backend), self.vocabulary, expect, claim), sample_rate
+        )
 
-    def dialogue(self, config: Config, prompts: Prompts) -> Dialogue:
+    def dialogue(
+        self, config: Config, prompts: Prompts, aids: Mapping[str, Aids] | None = None, sample_rate: int = RATE_HZ
+    ) -> Dialogue:
         door, overhears = config.door, bool(config.mqtt and config.mqtt.publish_heard)
         barred = self.barred_by(prompts)
         digits = {name: takes for name, takes in self.vocabulary.digits.items() if name not in barred}
         vocabulary = Vocabulary(self.vocabulary.matcher, digits, self.vocabulary.passphrases)
-        options = Options(door.let_recordings_open_the_door, door.any_speech_starts_an_attempt, overhears)
-        return Dialogue(partial(self.endpointer, LONGEST_ANSWER_S), self.backend, vocabulary, prompts, options)
+        options = Options(
+            door.let_recordings_open_the_door,
+            door.any_speech_starts_an_attempt,
+            overhears,
+            door.second_factor != "none",
+            aids or {},
+        )
+        history_s = LONGEST_ANSWER_S * max((one.patience for one in options.aids.values()), default=1)
+        return Dialogue(
+            partial(self.endpointer, history_s), self.backend, vocabulary, prompts, options, None, sample_rate
+        )
 
     def barred_by(self, prompts: Prompts) -> list[str]:
         """The people as whom the prompts pass. Whoever recorded those at the door would hold all their digits."""
@@ -199,15 +229,16 @@ class Bundle:
     def _barred(self) -> dict[Prompts, list[str]]:
         return {}
 
-    def score(self, blocks: Iterable[Floats]) -> dict[str, float] | None:
-        """Each person's score over all the speech of a stream; None if there is too little."""
+    def score(self, blocks: Audio | Iterable[Block], sample_rate: int = RATE_HZ) -> dict[str, float] | None:
+        """Each person's log-likelihood ratio over all the speech; None if there is too little.
+
+        `blocks` is a path, or mono samples at `sample_rate` Hz: an array, 16-bit PCM bytes, or a stream of either.
+        """
         endpointer = self.endpointer()
-        scores = self.backend.score_all(endpointer.utterances(blocks))
+        scores = self.backend.score_all(endpointer.utterances(blocks_of(blocks, sample_rate)))
         if scores is None and 0 < endpointer.heard_s <= BARE_CLIP_S:  # it may hold no noise to learn from
             return self._score_in_quiet(endpointer.samples_since(0))
         return scores
 
     def _score_in_quiet(self, speech: Floats) -> dict[str, float] | None:
-        scene = np.pad(speech - speech.mean(), RATE_HZ)
-        scene += QUIET_GAIN * speech.std() * np.random.default_rng(0).standard_normal(len(scene), np.float32)
-        return self.backend.score_all(self.fresh_endpointer().utterances([scene]))
+        return self.backend.score_all(self.fresh_endpointer().utterances([in_quiet(speech)]))

@@ -36,6 +36,7 @@ class Sound(Section, frozen=True, kw_only=True):
     microphone: str | None = None
     channel: Annotated[int, Meta(ge=1, le=32)] = 1
     loudspeaker: str | None = None
+    volume_percent: Annotated[float, Meta(ge=1, le=100)] = 60
     prompts: str | None = None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from edgesv.errors import ModelError, StorageError
 from edgesv.speaker.embedding import EmbeddingModel
@@ -23,6 +24,9 @@ from edgesv.store.shipped import DATA
 from edgesv.store.site import Site
 
 SHIPPED_BACKGROUNDS = ("default", "paper")
+UNCALIBRATED_WARNING = (
+    "no shipped threshold fits this confirm model; it opens nothing until `edgesv-train calibrate` is run"
+)
 
 
 def shipped_background(profile: Profile) -> Path:
@@ -56,6 +60,15 @@ def refuse_existing(home: Home) -> None:
         raise StorageError(f"{home.path}: already a home; choose another --home")
 
 
+def write_models(home: Home, background: bytes, bundle: Bundle) -> None:
+    """The profile loses its `confirm_model`, so one that appears there later is the owner's wish for another."""
+    write_private(home.background_file, background)
+    write_private(home.profile_file, structs.replace(bundle.profile, confirm_model=None).to_yaml())
+    if bundle.confirm_model:
+        write_private(home.confirm_file, read_model_file(bundle.confirm_model.path))
+    write_private(home.site_file, bundle.site.to_bytes())
+
+
 def write_home(home: Home, background: bytes, bundle: Bundle, fill: Callable[[People], None] | None = None) -> None:
     """Until it is whole it is marked as no home, so an interrupted one can be made again."""
     with storage_errors(home.path):
@@ -63,11 +76,7 @@ def write_home(home: Home, background: bytes, bundle: Bundle, fill: Callable[[Pe
         home.path.chmod(0o700)
         write_private(home.unfinished_mark, b"")
         home.people_file.unlink(missing_ok=True)
-    write_private(home.background_file, background)
-    write_private(home.profile_file, bundle.profile.to_yaml())
-    if bundle.confirm_model:
-        write_private(home.confirm_file, read_model_file(bundle.confirm_model.path))
-    write_private(home.site_file, bundle.site.to_bytes())
+    write_models(home, background, bundle)
     template = (DATA / "config.yaml").read_bytes()
     write_private(home.config_file, with_false_accept_percent(template, 100 * bundle.false_accept_rate))
     with People(home.people_file) as people:
@@ -102,7 +111,11 @@ def create_home(
     background: Path | None = None,
     find_confirm_model: Callable[[str], Path] = confirm_model_file,
 ) -> Home:
-    """A home keeps its own copy of every model, so an upgrade never spoils a voiceprint."""
+    """Make a home at `path`, with its own copy of every model, so that an upgrade never spoils a voiceprint.
+
+    `profile` is a shipped profile's name or a YAML file, `confirm_model` is `campplus` or an ONNX file, and
+    `background` is a file from `edgesv-train background`. `find_confirm_model` turns a model's name into its file.
+    """
     home, settings = Home(path), load_profile(profile)
     refuse_existing(home)
     write_home(home, *choose_models(settings, confirm_model, background, find_confirm_model))

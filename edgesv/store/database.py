@@ -1,20 +1,21 @@
 """Private, versioned SQLite files whose errors name the file."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import ClassVar, Self
 
 from edgesv.errors import StorageError
 from edgesv.store.files import replacing, require_same_file, storage_errors, taking_turns
 
-FORMAT_VERSION = 1
 REMEDY = "restore a backup, or delete it to start an empty one"
 
 
 class Database:
-    SCHEMA: ClassVar[str]
+    SCHEMA: ClassVar[str]  # of version 1
+    MIGRATIONS: ClassVar[Sequence[Sequence[str]]]  # the statements that lead to each later one
     JOURNAL_MODE: ClassVar[str]
 
     def __init__(self, path: Path, wait_s: float = 10) -> None:
@@ -43,7 +44,8 @@ class Database:
             with replacing(self.path) as scratch, closing(sqlite3.connect(scratch)) as connection:
                 connection.executescript(
                     f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {self.SCHEMA};"
-                    f"PRAGMA user_version = {FORMAT_VERSION}; PRAGMA journal_mode = {self.JOURNAL_MODE}"
+                    f"{';'.join(chain(*self.MIGRATIONS))};"
+                    f"PRAGMA user_version = {len(self.MIGRATIONS) + 1}; PRAGMA journal_mode = {self.JOURNAL_MODE}"
                 )
 
     def _prepare(self) -> None:
@@ -51,10 +53,15 @@ class Database:
             "PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF"
         )
         version = self.pragma("user_version")
-        if version > FORMAT_VERSION:
+        if version > len(self.MIGRATIONS) + 1:
             raise StorageError(f"{self.path}: format version {version} needs a newer edgesv")
         if not version:
             raise StorageError(f"{self.path}: damaged: it is not an edgesv database; {REMEDY}")
+        if version <= len(self.MIGRATIONS):
+            with self.transaction() as connection:
+                for statement in chain(*self.MIGRATIONS[self.pragma("user_version") - 1 :]):
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {len(self.MIGRATIONS) + 1}")
 
     def require_in_place(self) -> None:
         """An open database goes on working after its file is deleted or replaced, but nobody else sees it."""

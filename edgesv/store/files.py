@@ -15,7 +15,7 @@ def storage_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(f"{path}: {error.strerror}") from error
+        raise StorageError(f"{path}: {error.strerror or error}") from error
 
 
 def sync(path: Path) -> None:
@@ -83,3 +83,13 @@ def require_same_file(path: Path, opened: os.stat_result) -> None:
     with storage_errors(path):
         if not (path.exists() and os.path.samestat(path.stat(), opened)):
             raise StorageError(f"{path}: deleted or replaced while in use")
+
+
+def move_up(folder: Path) -> None:
+    """Move a folder's files over those beside it. Any process can finish this for one that was interrupted."""
+    with storage_errors(folder), taking_turns(folder.parent):
+        if folder.exists():
+            for file in sorted(folder.iterdir()):
+                file.replace(folder.parent / file.name)
+            sync(folder.parent)
+            folder.rmdir()

@@ -9,7 +9,7 @@ import platformdirs
 
 from edgesv.errors import EnrolmentError, StorageError
 from edgesv.store.config import Config, load_config
-from edgesv.store.files import storage_errors
+from edgesv.store.files import move_up, storage_errors
 from edgesv.store.log import Log
 from edgesv.store.people import People, clean_name
 
@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 
 
 class Home:
+    """The folder that holds one door's settings, models, people and log. Nothing is read until it is needed."""
+
     def __init__(self, path: Path | str | None = None) -> None:
-        """With no path: $EDGESV_HOME, else the platform's data folder."""
+        """With no `path`: $EDGESV_HOME, else the platform's data folder."""
         self.path = Path(path or os.environ.get("EDGESV_HOME") or platformdirs.user_data_dir("edgesv"))
         self.config_file = self.path / "config.yaml"
         self.profile_file = self.path / "profile.yaml"
@@ -31,12 +33,15 @@ class Home:
         self.confirm_file = self.path / "confirm.onnx"
         self.people_file = self.path / "people.db"
         self.log_file = self.path / "log.db"
+        self.prompts_file = self.path / "prompts.npz"
+        self.rebuilt_folder = self.path / "rebuilt"
         self.unfinished_mark = self.path / "unfinished"
         # These belong to a running daemon, and are not backed up.
         self.relay_file = self.path / "relay.json"
         self.status_file = self.path / "status.json"
         self.daemon_lock = self.path / "daemon.lock"
         self.microphone_lock = self.path / "microphone.lock"
+        self.satellite_socket = self.path / "satellite.sock"
 
     def exists(self) -> bool:
         with storage_errors(self.path):
@@ -45,6 +50,8 @@ class Home:
     def require(self) -> "Home":
         if not self.exists():
             raise StorageError(f"{self.path}: not an edgesv home; make one with `edgesv init`")
+        if self.rebuilt_folder.exists():
+            move_up(self.rebuilt_folder)  # a rebuild that was whole when it was interrupted
         return self
 
     def refuse_as_output(self, path: Path) -> None:
@@ -66,21 +73,36 @@ class Home:
 
         return Bundle.from_home(self)
 
-    def verifier(self, claim: str | None = None, expect: Sequence[int] | None = None) -> "Verifier":
-        return self.bundle().verifier(claim, expect)
+    def verifier(
+        self, claim: str | None = None, expect: Sequence[int] | None = None, sample_rate: int = 16000
+    ) -> "Verifier":
+        """For one stream at `sample_rate` Hz. If given, only `claim` passes, and only saying the digits `expect`."""
+        return self.bundle().verifier(claim, expect, sample_rate)
 
     def prompts(self) -> "Prompts":
-        from edgesv.dialogue.sounds import Prompts
+        """The digits that the door speaks: `sound.prompts`, else those recorded for this home, else the shipped."""
+        from edgesv.store.prompts import prompts_in_folder, stored_prompts
 
-        folder = self.config().sound.prompts
-        return Prompts(self.path / Path(folder).expanduser() if folder else None)
+        if folder := self.config().sound.prompts:
+            return prompts_in_folder(self.path / Path(folder).expanduser())
+        return stored_prompts(self.prompts_file) if self.prompts_file.exists() else stored_prompts()
 
-    def dialogue(self) -> "Dialogue":
-        """The daemon's conversation with visitors, for the people and the settings as they are now."""
-        return self.bundle().dialogue(self.config(), self.prompts())
+    def dialogue(self, sample_rate: int = 16000) -> "Dialogue":
+        """The daemon's conversation with visitors, as the home is now. It hears `sample_rate` Hz, and plays 16 kHz."""
+        with self.people() as people:
+            aids = {person.name: person.aids for person in people.all()}
+        return self.bundle().dialogue(self.config(), self.prompts(), aids, sample_rate)
+
+    def rename(self, old: str, new: str) -> None:
+        """Change a person's name from `old` to `new`, in the log too. It can be run again if interrupted."""
+        old, new = clean_name(old), clean_name(new)
+        with self.people() as people, self.log() as log:
+            if old in people or new not in people or not any(log.entries(person=old, last=1)):
+                people.rename(old, new)
+            log.rename(old, new)
 
     def remove(self, name: str) -> None:
-        """Erase a person's models and clips, and their name from the log. It can be run again if interrupted."""
+        """Erase `name`'s models, recordings and clips, and the name from the log. Run it again if interrupted."""
         name = clean_name(name)
         with self.people() as people:
             enrolled = people.erase(name)

@@ -32,6 +32,9 @@ class Entry(msgspec.Struct, frozen=True):
     dry_run: bool = False
     time_s: float = 0
     id: int | None = None
+    cause: str | None = None  # of a refusal
+    missed: str | None = None  # the digits that were asked for and not heard
+    level_dbfs: float | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,10 @@ class Log(Database):
             id INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, flac BLOB NOT NULL);
         CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value BLOB NOT NULL)
     """
+
+    MIGRATIONS = (
+        [f"ALTER TABLE entries ADD COLUMN {column}" for column in ("cause TEXT", "missed TEXT", "level_dbfs REAL")],
+    )
 
     def append(
         self, entry: Entry, flac: bytes | None = None, durable: bool = False, enrolled: Container[str] | None = None
@@ -136,6 +143,10 @@ class Log(Database):
             believed_s = min(now_s, max(believed_s, EARLIEST_S) + CATCHING_UP * min(max(now_s - seen_s, 0), DAY_S))
         self.set_state(AGEING_KEY, msgspec.json.encode([believed_s, now_s or seen_s]))
         return believed_s
+
+    def rename(self, old: str, new: str) -> None:
+        with self.transaction() as connection:
+            connection.execute("UPDATE entries SET person = ? WHERE person = ?", (new, old))
 
     def erase(self, name: str) -> None:
         """Take a name out. Clips that name nobody go too, since any of them may be that person's."""

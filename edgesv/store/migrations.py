@@ -14,6 +14,10 @@ STREAM_1 = Stream(lowest_gain=0.15, flattened=False, compression=0.1, mean_share
 COMPARED_RATE = 1e-3
 
 
+def only_added_to(header: Header, arrays: Arrays) -> None:
+    """The later version has fields with defaults, which an older reader must not pass over."""
+
+
 def _cohort_rule(cohort: Arrays, share: float, spreads: float) -> Arrays:
     return {"neighbours": np.array(max(2, round(share * len(cohort["cohort"])))), "spreads": np.array(spreads)}
 

@@ -8,13 +8,14 @@ from typing import Literal
 
 import msgspec
 
+from edgesv.dialogue.aids import Aids
 from edgesv.errors import ConfigError, EnrolmentError, StorageError
 from edgesv.store.access import Access
 from edgesv.store.database import Database
 
 LONGEST_NAME = 64
 JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic spelling
-Kind = Literal["voice", "words", "passphrase"]
+Kind = Literal["voice", "words", "passphrase", "draft"]  # a draft holds the digits of a lesson that was cut short
 
 
 def clean_name(name: str) -> str:
@@ -27,12 +28,17 @@ def clean_name(name: str) -> str:
     return name
 
 
+def _json(value: Access | Aids) -> str:
+    return msgspec.json.encode(value).decode()
+
+
 class Model(msgspec.Struct, frozen=True):
     """Something learnt of a person, as an archive."""
 
     kind: Kind
     speech_s: float
     data: bytes
+    recording: bytes | None = None  # the speech that it was learnt from, if the person agreed to that
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,8 @@ class Person:
     sittings: int
     has_words: bool
     has_passphrase: bool
+    has_recordings: bool
+    aids: Aids
 
 
 class People(Database):
@@ -56,11 +64,19 @@ class People(Database):
         CREATE INDEX IF NOT EXISTS models_by_name ON models (name, kind, speech_s)
     """
 
+    MIGRATIONS = (
+        [
+            "ALTER TABLE models ADD COLUMN recording BLOB",
+            "ALTER TABLE people ADD COLUMN aids TEXT NOT NULL DEFAULT '{}'",
+        ],
+    )
+
     def all(self) -> list[Person]:
         query = """
-            SELECT name, consent_date, access, total(speech_s) FILTER (WHERE kind = 'voice'),
-                sum(kind = 'voice'), max(kind = 'words'), max(kind = 'passphrase')
-            FROM people JOIN models USING (name) GROUP BY name ORDER BY name"""
+            SELECT name, consent_date, access, aids, total(speech_s) FILTER (WHERE kind = 'voice'),
+                count(*) FILTER (WHERE kind = 'voice'), max(kind = 'words'), max(kind = 'passphrase'),
+                max(kind = 'voice' AND typeof(recording) = 'blob')
+            FROM people LEFT JOIN models USING (name) GROUP BY name ORDER BY name"""
         with self.errors():
             rows = self.connection.execute(query).fetchall()
         try:
@@ -71,12 +87,19 @@ class People(Database):
                     msgspec.json.decode(access, type=Access),
                     speech_s,
                     sittings,
-                    *map(bool, taught),
+                    bool(words),
+                    bool(passphrase),
+                    bool(recordings),
+                    msgspec.json.decode(aids, type=Aids),
                 )
-                for name, day, access, speech_s, sittings, *taught in rows
+                for name, day, access, aids, speech_s, sittings, words, passphrase, recordings in rows
             ]
         except (msgspec.MsgspecError, ValueError, TypeError) as error:
             raise StorageError(f"{self.path}: damaged: {error}") from error
+
+    def one(self, name: str) -> Person:
+        self.require(name)
+        return next(person for person in self.all() if person.name == name)
 
     def __contains__(self, name: object) -> bool:
         with self.errors():
@@ -91,15 +114,30 @@ class People(Database):
             raise EnrolmentError(f"{name} is already enrolled; use --add for more speech, or --replace to start again")
 
     def models(self) -> Iterator[tuple[str, Model]]:
+        """Everyone's, without recordings or drafts."""
+        query = "SELECT name, kind, speech_s, data FROM models WHERE kind != 'draft' ORDER BY name, rowid"
         with self.errors():
-            for name, *model in self.connection.execute("SELECT * FROM models ORDER BY name, rowid"):
+            for name, *model in self.connection.execute(query):
                 yield name, Model(*model)
 
-    def create(self, name: str, models: Iterable[Model], consent_date: date, access: Access | None = None) -> None:
+    def models_of(self, name: str) -> list[Model]:
+        """All that is kept of one person, oldest first."""
+        query = "SELECT kind, speech_s, data, recording FROM models WHERE name = ? ORDER BY rowid"
+        with self.errors():
+            return [Model(*row) for row in self.connection.execute(query, (name,))]
+
+    def create(
+        self,
+        name: str,
+        models: Iterable[Model],
+        consent_date: date,
+        access: Access | None = None,
+        aids: Aids | None = None,
+    ) -> None:
         with self.transaction() as connection:
             self.refuse_if_enrolled(name)
-            row = name, consent_date.isoformat(), msgspec.json.encode(access or Access()).decode()
-            connection.execute("INSERT INTO people VALUES (?, ?, ?)", row)
+            row = name, consent_date.isoformat(), _json(access or Access()), _json(aids or Aids())
+            connection.execute("INSERT INTO people VALUES (?, ?, ?, ?)", row)
             self._insert(name, models)
 
     def update(self, name: str, models: Iterable[Model], dropping: Iterable[Kind] = ()) -> None:
@@ -112,15 +150,36 @@ class People(Database):
             self._insert(name, models)
 
     def _insert(self, name: str, models: Iterable[Model]) -> None:
-        rows = [(name, model.kind, model.speech_s, model.data) for model in models]
-        self.connection.executemany("INSERT INTO models VALUES (?, ?, ?, ?)", rows)
+        rows = [(name, model.kind, model.speech_s, model.data, model.recording) for model in models]
+        self.connection.executemany("INSERT INTO models VALUES (?, ?, ?, ?, ?)", rows)
 
-    def set_access(self, name: str, access: Access) -> None:
+    def _change(self, name: str, statement: str, *values: str) -> int:
         with self.transaction() as connection:
             self.require(name)
-            connection.execute(
-                "UPDATE people SET access = ? WHERE name = ?", (msgspec.json.encode(access).decode(), name)
-            )
+            return connection.execute(statement, (*values, name)).rowcount
+
+    def set_access(self, name: str, access: Access) -> None:
+        self._change(name, "UPDATE people SET access = ? WHERE name = ?", _json(access))
+
+    def set_aids(self, name: str, aids: Aids) -> None:
+        self._change(name, "UPDATE people SET aids = ? WHERE name = ?", _json(aids))
+
+    def erase_recordings(self, name: str) -> None:
+        self._change(name, "UPDATE models SET recording = NULL WHERE name = ?")
+
+    def undo_add(self, name: str) -> None:
+        last = "SELECT max(rowid) FROM models WHERE kind = 'voice' AND name = ? GROUP BY name HAVING count(*) > 1"
+        if not self._change(name, f"DELETE FROM models WHERE rowid = ({last})"):
+            raise EnrolmentError(f"no speech has been added to {name}")
+
+    def rename(self, old: str, new: str) -> None:
+        with self.transaction() as connection:
+            self.require(old)
+            if new in self:
+                raise EnrolmentError(f"{new} is already enrolled")
+            connection.execute("PRAGMA defer_foreign_keys = ON")
+            for table in ("people", "models"):
+                connection.execute(f"UPDATE {table} SET name = ? WHERE name = ?", (new, old))
 
     def erase(self, name: str) -> bool:
         with self.transaction() as connection:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from edgesv.errors import EdgesvError, ModelError
 from edgesv.speaker.scorer import Session
-from edgesv.store.archive import pack, under, unpack
+from edgesv.store.archive import Header, pack, under, unpack
 from edgesv.store.people import Kind, Model
 from edgesv.store.site import Site
 from edgesv.units import Arrays, Floats
@@ -31,8 +33,21 @@ def mixture_name(number: int) -> str:
     return f"mixture_{number}" if number else "mixture"
 
 
-def stored(kind: Kind, arrays: Arrays, speech_s: float, site: Site, **notes: object) -> Model:
-    return Model(kind, speech_s, pack(f"{kind} model", {"background_id": site.background_id, **notes}, arrays))
+def stored(
+    kind: Kind, arrays: Arrays, speech_s: float, site: Site, recording: bytes | None = None, **notes: Any
+) -> Model:
+    header = {**notes, "background_id": site.background_id}
+    return Model(kind, speech_s, pack(f"{kind} model", header, arrays), recording)
+
+
+def parts_of(model: Model, label: object) -> tuple[Header, Arrays]:
+    """Its notes and its arrays."""
+    with unpack(model.data, f"{model.kind} model", label) as (header, arrays):
+        return {key: value for key, value in header.items() if key not in ("kind", "version")}, arrays
+
+
+def takes_in(arrays: Arrays) -> list[Floats]:
+    return np.split(arrays["frames"], arrays["ends"][:-1])
 
 
 class Damage(NamedTuple):
@@ -75,8 +90,7 @@ def _load(model: Model, voice: Voice, site: Site) -> None:
             voice.add(arrays, model.speech_s)
             voice.problems = header.get("problems", [])
             return
-        ends = arrays["ends"].tolist()
-        takes = [arrays["frames"][start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        takes = takes_in(arrays)
         if model.kind == "passphrase":
             voice.passphrase = takes
             return

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from edgesv.units import Floats
+from edgesv.vad.utterance import Utterance
 from edgesv.words.digits import Spotted, spot_digits
 from edgesv.words.matcher import Templates, WordMatcher
 
@@ -31,3 +32,12 @@ class Vocabulary:
 
     def spot_digits(self, name: str, heard: Floats) -> list[Spotted]:
         return spot_digits(heard, self._digit_templates(name), np.array([digit for digit, _ in self.digits[name]]))
+
+    def colour_db(self, name: str, answer: Utterance, digits: Sequence[int]) -> tuple[float, ...]:
+        """One person saying the same words twice differs mainly by the microphone."""
+        taught = np.concatenate([take for digit, take in self.digits[name] if digit in digits])
+        then, now = (
+            np.exp(rows, dtype=np.float32).mean(axis=0) for rows in (taught, self.matcher.pooling.take(answer))
+        )
+        change_db = 10 * np.log10(now / then)
+        return tuple(round(band, 1) for band in (change_db - np.median(change_db)).tolist())

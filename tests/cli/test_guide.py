@@ -2,12 +2,15 @@ import io
 
 import numpy as np
 import pytest
-from helpers import RATE, demo, digit, hiss
+from helpers import RATE, accepted, demo, digits, hiss, scene
 from rich.console import Console
 
 from edgesv.cli.guide import Guide
+from edgesv.cli.lessons import teach_digits
+from edgesv.enrolment.counting import mislabelled
 from edgesv.enrolment.speech import spoken_s
 from edgesv.errors import EnrolmentError
+from edgesv.evaluate.synthetic import passphrase, spoken_digits
 
 
 def microphone(screen, answer):
@@ -37,14 +40,56 @@ def test_silence_ends_it_with_a_remedy(bundle):
         guide_for(bundle, lambda line: None)[0].speech()
 
 
-def test_a_wrong_take_is_asked_for_again(taught_home):
-    bundle, asked = taught_home.bundle(), []
+def reader(asked, slip=lambda count, digits: digits):
+    """jackson says the digits on the screen."""
 
     def answer(line):
-        asked.append(wanted := int(line.split()[1]))
-        return digit("jackson", 6 if len(asked) == 5 else wanted, len(asked) % 10)
+        if not line.startswith("Say"):
+            return None
+        asked.append(wanted := [int(word) for word in line.split()[1:]])
+        return digits("jackson", slip(len(asked), wanted), take=len(asked), gap_s=0.35)
 
-    guide, screen = guide_for(bundle, answer)
-    assert guide.digits(bundle, "jackson").kind == "words"
-    assert asked[:8] == [0, 0, 0, 1, 1, 1, 1, 2]
-    assert "unlike the others" in screen.getvalue()
+    return answer
+
+
+def test_digits_are_said_in_strings_and_a_slip_is_asked_for_again(taught_home):
+    def slip(count, wanted):
+        return {2: wanted[:-1], 4: [(wanted[0] + 1) % 10, *wanted[1:]]}.get(count, wanted)
+
+    guide, screen = guide_for(bundle := taught_home.bundle(), reader(asked := [], slip))
+    takes = guide.digits([], lambda _: None)
+    assert sorted(digit for digit, _ in takes) == sorted([*range(10)] * 3)
+    assert asked[1] == asked[2]
+    assert "sounded like 4 words" in screen.getvalue()
+    assert asked[3][0] in asked[7]
+    assert mislabelled(bundle, takes) == []
+
+
+def test_a_lesson_that_was_cut_short_goes_on_where_it_stopped(confirm_home):
+    def interrupt(count, wanted):
+        if count == 5:
+            raise KeyboardInterrupt
+        return wanted
+
+    bundle = confirm_home.bundle()
+    with confirm_home.people() as people:
+        with pytest.raises(KeyboardInterrupt):
+            teach_digits(guide_for(bundle, reader([], interrupt))[0], bundle, people, "jackson", False)
+        assert len(confirm_home.bundle().voices["jackson"].words) == 30
+        teach_digits(guide_for(bundle, reader(asked := []))[0], bundle, people, "jackson", False)
+        assert [model.kind for model in people.models_of("jackson")] == ["voice", "passphrase", "words"]
+    assert sorted(asked[0] + asked[1]) == list(range(10))
+    assert accepted(confirm_home.verifier(expect=[4, 7, 2, 9]), scene(2, digits("jackson", [4, 7, 2, 9]), 2)) == [
+        "jackson"
+    ]
+
+
+def test_it_ends_with_a_real_attempt(talking_home):
+    def answer(line):
+        if line.startswith("Say"):
+            return np.pad(spoken_digits([int(word) for word in line.split()[1:]]), (round(1.5 * RATE), 0))
+        return passphrase() if "passphrase" in line else None
+
+    guide, _ = guide_for(talking_home.bundle(), answer)
+    assert guide.attempt(talking_home.dialogue(), (played := []).append) == "ann"
+    assert len(played) == 2

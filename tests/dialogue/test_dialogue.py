@@ -14,9 +14,11 @@ from edgesv import Dialogue, enroll
 from edgesv.audio.echo import echo_end_sample
 from edgesv.decision.answer_rule import LONGEST_ANSWER_S
 from edgesv.decision.door_offset import SiteOffset
+from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.dialogue import Options
 from edgesv.dialogue.sounds import Prompts
 from edgesv.evaluate.synthetic import passphrase, spoken_digits, visit
+from edgesv.store.prompts import stored_prompts
 
 NOISE = hiss(10, 0.002)
 ASIDE = demo("member")[: RATE // 2]
@@ -28,8 +30,8 @@ def taught(talking_home):
 
 
 def door_of(bundle, prompts=None, **options):
-    parts = bundle.backend, bundle.vocabulary, prompts or Prompts(), Options(**options), random.Random(0)
-    return Dialogue(lambda: bundle.endpointer(LONGEST_ANSWER_S), *parts)
+    parts = bundle.backend, bundle.vocabulary, prompts or stored_prompts(), Options(**options), random.Random(0)
+    return Dialogue(lambda: bundle.endpointer(2 * LONGEST_ANSWER_S), *parts)
 
 
 def events(bundle, answer, greeting=passphrase(), noise=NOISE, prompts=None, **options):  # noqa: B008
@@ -144,7 +146,7 @@ class OwnVoice(Prompts):
 
 @pytest.mark.parametrize("delay_s", [0, 0.5, 2, 2.7, 6])
 def test_a_prompt_never_answers_itself_even_in_the_members_voice(taught, delay_s):
-    found = events(taught, lambda _: silence(1), prompts=OwnVoice(), loudspeaker_delay_s=delay_s)
+    found = events(taught, lambda _: silence(1), prompts=OwnVoice([]), loudspeaker_delay_s=delay_s)
     assert "granted" not in kinds(found)
 
 
@@ -153,7 +155,7 @@ def test_a_late_prompt_does_not_spoil_the_answer(taught):
 
 
 def test_the_same_digits_in_another_voice_are_not_taken_for_the_prompt():
-    prompt = Prompts().say((4, 7, 2, 9))
+    prompt = stored_prompts().say((4, 7, 2, 9))
     assert echo_end_sample(scene(1, spoken_digits((4, 7, 2, 9))), prompt) is None
     assert echo_end_sample(scene(1, prompt[:RATE]), prompt) == pytest.approx(RATE + len(prompt), abs=2)
 
@@ -191,3 +193,21 @@ def test_the_manuals_example_runs(talking_home, capsys):
     example = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)[-1]
     exec(example, {"home": talking_home, "blocks": [scene(2, passphrase(), 1)], "play": len})
     assert "challenge" in capsys.readouterr().out
+
+
+def last_event(bundle, answer, **options):
+    return list(visit(door_of(bundle, **options), passphrase(), answer, NOISE))[-1][1]
+
+
+@pytest.mark.parametrize(("who", "kind"), [("ann", "granted"), ("bob", "refused")])
+def test_more_time_is_for_that_person_alone(taught, who, kind):
+    def late(asked):
+        return np.concatenate([silence(11), spoken_digits(asked, pause_s=3)])
+
+    assert last_event(taught, late, aids={who: Aids(more_time=True)}).kind == kind
+
+
+@pytest.mark.parametrize(("who", "factor", "asks"), [("ann", True, False), ("ann", False, True), ("bob", True, True)])
+def test_digits_are_waived_only_for_that_person_and_with_a_second_factor(taught, who, factor, asks):
+    door = door_of(taught, aids={who: Aids(passphrase_only=True)}, has_second_factor=factor)
+    assert ("challenge" in [event.kind for _, event in visit(door, passphrase(), spoken_digits, NOISE)]) == asks

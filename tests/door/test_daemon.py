@@ -2,6 +2,7 @@ import io
 import re
 import time
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pytest
@@ -26,11 +27,15 @@ from helpers import (
     wire,
     write,
 )
+from scipy.signal import butter, sosfilt
 
 from edgesv import enroll
+from edgesv.door.colouring import microphone_has_changed
 from edgesv.door.duplex import FileDuplex
+from edgesv.door.lockout import Lockout
 from edgesv.door.system import clock
 from edgesv.errors import ModelError
+from edgesv.evaluate.synthetic import passphrase, spoken_digits
 from edgesv.speaker.embedding import EmbeddingModel
 from edgesv.store.access import Access
 
@@ -202,6 +207,7 @@ def test_passphrase_stumble_and_answer(confirm_home, visit):
     reason = logged(confirm_home, "refused")[0].reason
     said, heard = re.fullmatch(r"words: .* \(asked (.*); heard (.*)\)", reason).groups()
     assert heard == said[::-1]
+    assert logged(confirm_home, "refused")[0].cause == "words"
     assert pulses(pins) == 1
 
 
@@ -252,3 +258,28 @@ def test_a_confirm_model_that_fails_stops_the_daemon_locked(confirm_home, visit,
 
 def test_the_paper_profile_alone_guards_no_door(paper_home, member_file):
     assert "--dry-run" in run("edgesv", "run", "--input", member_file, home=paper_home, ok=False).stderr
+
+
+@pytest.mark.parametrize("has_changed", [False, True])
+def test_members_answers_show_that_the_microphone_has_changed(talking_home_copy, visit, has_changed):
+    pins = wire(home := talking_home_copy, "door: {unlock_s: 0.1}")
+    microphone = partial(sosfilt, butter(2, 2500, fs=RATE, output="sos")) if has_changed else np.asarray
+
+    def script(daemon):
+        for _ in range(8):
+            yield scene(2)
+            daemon.policy.lockout = Lockout()
+            press(pins)
+            yield scene(0.1)
+            yield scene(2.5, microphone(spoken_digits(asked(daemon))), 1)
+
+    visit(home, script)
+    with home.log() as log:
+        assert microphone_has_changed(log) == has_changed
+
+
+def test_a_dry_run_shows_the_digits(talking_home_copy, tmp_path):
+    said = write(tmp_path / "a.wav", scene(2, passphrase(), 2))
+    assert re.search(
+        r"say \d \d \d \d", run("edgesv", "run", "--dry-run", "--input", said, home=talking_home_copy).stdout
+    )

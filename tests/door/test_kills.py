@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import RELAY, VOICE_ALONE, demo, is_locked, logged, pulses, run, wait_for, write
 
-from edgesv import Home
+from edgesv import Home, create_home, enroll
 from edgesv.door.fake_pins import FakePins
 from edgesv.export.npz import create_home_from_export
 
@@ -73,3 +73,11 @@ def test_a_full_disk_during_enrolment_loses_nothing(home, member, tmp_path):
     full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))}
     assert "people.db" in run("edgesv-train", "enroll", "ann", speech, "--replace", home=home, ok=False, **full).stderr
     assert home.bundle().score([member]) == before
+
+
+def test_a_killed_rebuild_leaves_the_old_home_or_the_new(tmp_path):
+    enroll(home := create_home(tmp_path / "a" / "home"), "ann", demo("voice-a")[:160000], keep_recordings=True)
+    bundles = (
+        copy.bundle() for copy in at_every_step(home, signal.SIGKILL, ["edgesv_train", "rebuild", "--profile", "paper"])
+    )
+    assert {(one.is_for_experiments, *one.voices) for one in bundles} == {(False, "ann"), (True, "ann")}

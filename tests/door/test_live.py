@@ -125,9 +125,9 @@ def test_an_answer_given_while_the_daemon_was_stopped_opens_nothing(porch, confi
     assert pulses(pins) == 0
 
 
-def test_a_sound_is_played_to_its_end(porch):
+def test_a_sound_is_played_to_its_end_at_the_volume_set(porch):
     play = (
-        "import numpy, time; from edgesv.audio.loudspeaker import Loudspeaker; speaker = Loudspeaker('pulse')\n"
+        "import numpy, time; from edgesv.audio.loudspeaker import Loudspeaker; speaker = Loudspeaker('pulse', 30)\n"
         "speaker.play(numpy.float32([0] * 8000 + [0.5] * 400))\nwhile speaker.busy: time.sleep(0.01)"
     )
     command = ["parec", "--format=float32le", "--rate=16000", "--channels=1", "--latency-msec=20"]
@@ -136,4 +136,6 @@ def test_a_sound_is_played_to_its_end(porch):
         subprocess.run([sys.executable, "-c", play], check=True)
         porch.say(scene(0.3))
         recorder.terminate()
-    assert (np.fromfile(porch.folder / "heard", np.float32) > 0.25).sum() > 390
+    heard = np.fromfile(porch.folder / "heard", np.float32)
+    assert (heard > 0.15).sum() > 390
+    assert np.median(heard[heard > 0.15]) == pytest.approx(0.3, abs=0.02)

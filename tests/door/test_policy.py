@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgesv import Decision, Event
+from edgesv.dialogue.aids import Aids
 from edgesv.door import messages as m
 from edgesv.door.lockout import Lockout
-from edgesv.door.policy import Policy
+from edgesv.door.policy import STALLED_S, Policy
 from edgesv.door.system.clock import Now
 from edgesv.store.access import Access
 from edgesv.store.config import Door
@@ -92,7 +93,7 @@ def test_a_missing_answer_counts_unless_the_door_is_at_fault():
     porch = Conversation().send(PRESS, SILENCE, ANN)
     assert (porch.opened, porch.policy.lockout.failures) == (False, 1)
     porch.policy.deaf = True
-    porch.send(PRESS, SILENCE, PRESS, 30, ANN, PRESS, m.Interrupted("samples were lost"), ANN)
+    porch.send(PRESS, SILENCE, PRESS, STALLED_S, ANN, PRESS, m.Interrupted("samples were lost"), ANN)
     assert (porch.opened, porch.policy.lockout.failures) == (False, 1)
 
 
@@ -183,3 +184,26 @@ def test_every_unlock_has_its_grant_and_every_pulse_ends(events, voice_alone, an
                 challenged = isinstance(action, m.Prompt) and bool(action.event.digits)
         assert unlocked_s is None or porch.now.monotonic_s - unlocked_s < 4
     assert unlocked_s is None
+
+
+@pytest.mark.parametrize(
+    ("who", "factor", "is_home", "opens"),
+    [
+        ("ann", "presence", True, True),
+        ("ann", "presence", False, False),
+        ("ann", "none", True, False),
+        ("bob", "presence", True, False),
+    ],
+)
+def test_no_digits_are_needed_only_with_that_persons_aid_and_their_second_factor(who, factor, is_home, opens):
+    door = Conversation(second_factor=factor)
+    door.policy.aids = {who: Aids(passphrase_only=True)}
+    assert door.send(m.PresenceReported("ann", is_home), STARTED, ANN).opened == opens
+
+
+@pytest.mark.parametrize("claim", ["ann", "bob", None])
+def test_digits_go_only_to_the_phone_of_the_person_who_asked_for_that(claim):
+    door = Conversation()
+    door.policy.aids = {"ann": Aids(digits_to_phone=True)}
+    sent = door.send(m.Talked(Event("started", claim=claim)), CHALLENGE).of(m.SendDigits)
+    assert sent == [m.SendDigits("ann", ASKED)] * (claim == "ann")

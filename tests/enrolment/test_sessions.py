@@ -3,10 +3,10 @@ import pytest
 from helpers import CORPUS, RATE, accepted, demo, hiss, need_shared, scene
 
 from edgesv import enroll
-from edgesv.dialogue.sounds import Prompts
 from edgesv.enrolment import teaching
 from edgesv.errors import EnrolmentError
 from edgesv.evaluate.synthetic import spoken_digits
+from edgesv.store.prompts import stored_prompts
 
 SPEECH = demo("voice-a")
 
@@ -49,7 +49,7 @@ def test_it_warns_of_a_known_voice(home):
 
 
 def test_it_warns_of_a_voice_like_the_prompts(home):
-    speech = [Prompts().say(np.random.default_rng(seed).permutation(10)) for seed in range(5)]
+    speech = [stored_prompts().say(np.random.default_rng(seed).permutation(10)) for seed in range(5)]
     assert any("prompts" in warning for warning in enroll(home, "new", [scene(1, *speech)]).warnings)
 
 

@@ -11,6 +11,11 @@ from edgesv.store.log import Entry
 FORMATS = Path(__file__).parent / "formats"
 
 
+def as_far_as(old, new):
+    """Later releases add keys."""
+    return {key: as_far_as(old[key], new[key]) for key in old} if isinstance(old, dict) else new
+
+
 def state(home, member):
     return home.bundle().score([member]), rows(run("edgesv", "people", "--json", home=home)), logged(home)
 
@@ -64,8 +69,9 @@ def test_what_a_release_stored_still_opens_whole(folder, tmp_path):
     member = scene(2, demo("member"), 1.5)
     expected = json.loads((folder / "expected.json").read_text())
     run("edgesv", "restore", folder / "backup.zip", home=(home := Home(tmp_path / "home")))
-    assert rows(run("edgesv", "people", "--json", home=home)) == expected["people"]
-    assert rows(run("edgesv", "log", "--json", home=home)) == expected["log"]
+    for verb in ("people", "log"):
+        found = rows(run("edgesv", verb, "--json", home=home))
+        assert [as_far_as(old, new) for old, new in zip(expected[verb], found, strict=True)] == expected[verb]
     for bundle in (home.bundle(), load_export(folder / "export.npz")):
         scores = bundle.score([member])
         if folder.name.startswith("v1"):  # which recorded scores before their calibration

@@ -36,7 +36,7 @@ def test_a_file_from_another_home_is_named_as_mismatched(home, paper_home, name)
 
 
 def test_a_newer_database_is_left_alone(home):
-    sqlite3.connect(home.people_file).execute("PRAGMA user_version = 2").connection.close()
+    sqlite3.connect(home.people_file).execute("PRAGMA user_version = 3").connection.close()
     with pytest.raises(StorageError, match="newer"):
         home.people()
 

@@ -6,7 +6,7 @@ from edgesv.cli.options import FILE, background_option, confirm_option, home_opt
 from edgesv.cli.output import emit, say, warn
 from edgesv.cli.progress import downloaded
 from edgesv.export.npz import create_home_from_export
-from edgesv.store.creation import create_home
+from edgesv.store.creation import UNCALIBRATED_WARNING, create_home
 from edgesv.store.home import Home
 from edgesv.store.site import Site
 
@@ -30,7 +30,7 @@ def command(
         create_home(home.path, profile, confirm_model, background, downloaded)
     site = Site.from_bytes(home.site_file.read_bytes(), home.background_file.read_bytes(), home.site_file)
     if site.confirm and not site.confirm.calibration:
-        warn("no shipped threshold fits this confirm model; it opens nothing until `edgesv-train calibrate` is run")
+        warn(UNCALIBRATED_WARNING)
     if as_json:
         emit({"home": str(home.path), "confirm_model": bool(site.confirm)})
         return

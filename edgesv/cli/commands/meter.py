@@ -5,7 +5,6 @@ import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from edgesv.audio.microphone import level_dbfs
 from edgesv.cli.decisions import describe
 from edgesv.cli.options import home_option
 from edgesv.cli.output import plain
@@ -14,6 +13,7 @@ from edgesv.decision.verifier import Verifier
 from edgesv.door.duplex import borrowed_microphone
 from edgesv.door.system.checks import CLIPPED_SAMPLE
 from edgesv.store.home import Home
+from edgesv.units import level_dbfs
 
 RANGE_DB = 70
 SCORE_EVERY_S = 1.0

@@ -4,7 +4,6 @@ from pathlib import Path
 import click
 
 from edgesv.audio.files import read_audio
-from edgesv.audio.microphone import level_dbfs
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import complain, emit, say
 from edgesv.door.duplex import borrowed_microphone
@@ -12,6 +11,7 @@ from edgesv.errors import EnrolmentError
 from edgesv.store.files import write_private
 from edgesv.store.home import Home
 from edgesv.train.site_noise import FEWEST_NOISE_S, MOST_NOISE_S, learn_site_noise
+from edgesv.units import level_dbfs
 
 
 @click.command("noise")

@@ -23,7 +23,10 @@ def command(home: Home, as_json: bool) -> None:
             [
                 person.name,
                 f"{person.speech_s:.0f} s",
-                *("yes" if taught else "no" for taught in (person.has_words, person.has_passphrase)),
+                *(
+                    "yes" if taught else "no"
+                    for taught in (person.has_words, person.has_passphrase, person.has_recordings)
+                ),
                 person.access,
                 local_time(visits.last_came_s) if visits.last_came_s else "never",
                 f"{visits.refusals} of {visits.refusals + visits.unlocks}",
@@ -31,4 +34,6 @@ def command(home: Home, as_json: bool) -> None:
             ]
             for person, visits in found
         )
-        table(["Name", "Speech", "Digits", "Passphrase", "Access", "Last came", "Refused", "Consent"], rows)
+        table(
+            ["Name", "Speech", "Digits", "Passphrase", "Recordings", "Access", "Last came", "Refused", "Consent"], rows
+        )

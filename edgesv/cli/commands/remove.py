@@ -5,18 +5,25 @@ import click
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, plain, say
 from edgesv.store.home import Home
+from edgesv.store.people import clean_name
 
 
 @click.command("remove")
 @click.argument("name")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
+@click.option("--recordings-only", is_flag=True, help="Erase only the recordings kept from their enrolment.")
 @home_option
 @json_option
-def command(name: str, yes: bool, home: Home, as_json: bool) -> None:
-    """Erase a person's voiceprint, words and clips, and take their name out of the log. Backups are not touched."""
+def command(name: str, yes: bool, recordings_only: bool, home: Home, as_json: bool) -> None:
+    """Erase a person's voiceprint, words, recordings and clips, and their name from the log. Backups stay."""
+    what = f"the recordings of {name}" if recordings_only else name
     if not yes:
         if not sys.stdin.isatty():
             raise click.UsageError("erasing cannot be undone; add --yes")
-        click.confirm(f"Erase {plain(name)} for good?", abort=True, err=True)
-    home.remove(name)
-    emit({"removed": name}) if as_json else say(f"Erased {name}.")
+        click.confirm(f"Erase {plain(what)} for good?", abort=True, err=True)
+    if recordings_only:
+        with home.people() as people:
+            people.erase_recordings(clean_name(name))
+    else:
+        home.remove(name)
+    emit({"removed": what}) if as_json else say(f"Erased {what}.")

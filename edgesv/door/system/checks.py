@@ -13,9 +13,9 @@ import numpy as np
 
 from edgesv.audio.devices import device_names
 from edgesv.audio.loudspeaker import Loudspeaker
-from edgesv.audio.microphone import level_dbfs
 from edgesv.dialogue.sounds import tune
 from edgesv.door.assembly import sole_daemon
+from edgesv.door.colouring import microphone_has_changed
 from edgesv.door.duplex import borrowed_microphone
 from edgesv.door.gpio.panel import Panel
 from edgesv.door.gpio.relay import Wiring, claimed_relay
@@ -28,7 +28,7 @@ from edgesv.store.bundle import LIKE_THE_PROMPTS
 from edgesv.store.config import Config
 from edgesv.store.files import is_held
 from edgesv.store.home import Home
-from edgesv.units import RATE_HZ
+from edgesv.units import RATE_HZ, level_dbfs
 
 LISTEN_S = 2
 QUIETEST_DBFS, CLIPPED_SAMPLE = -80, 0.99
@@ -57,10 +57,18 @@ def _rights(home: Home, _: Config) -> Iterator[Finding]:
 
 def _models(home: Home, config: Config) -> Iterator[Finding]:
     bundle = home.bundle()
-    yield Finding("ok", f"{bundle.model_label}, {len(bundle.voices)} enrolled")
-    if config.pins.relay and not bundle.site.confirm:
-        remedy = "make the home with `edgesv init --confirm-model campplus`"
-        yield Finding("warning", "a relay with no confirm model: mixtures alone refuse most members", remedy)
+    summary = f"{bundle.model_label}, {len(bundle.voices)} enrolled"
+    if bundle.site.confirm:
+        yield Finding("ok", summary)
+    else:
+        remedy = "edgesv-train rebuild --confirm-model campplus"
+        yield Finding("warning", f"{summary}; with no confirm model, mixtures alone refuse most members", remedy)
+    if unheeded := bundle.unheeded_setting:
+        yield Finding("warning", unheeded, "run that, or delete the line")
+    with home.people() as people:
+        for person in people.all():
+            if not person.sittings:
+                yield Finding("warning", f"{person.name} has no voiceprint", "edgesv-train enroll NAME --replace")
     for damage in bundle.damage:
         yield Finding("problem", f"{damage.name}: {damage.text}", "do that, or restore a backup")
     if not bundle.voices:
@@ -71,7 +79,7 @@ def _models(home: Home, config: Config) -> Iterator[Finding]:
         yield Finding("warning", "a recording opens this door", "set `door.let_recordings_open_the_door: false`")
     elif bundle.voices:
         for name in bundle.barred_by(home.prompts()):
-            yield Finding("problem", f"{name}: {LIKE_THE_PROMPTS}", "record 0.wav to 9.wav by someone else")
+            yield Finding("problem", f"{name}: {LIKE_THE_PROMPTS}", "edgesv-train prompts")
     for name, voice in bundle.voices.items():
         if not (voice.words or config.door.let_recordings_open_the_door):
             yield Finding("warning", f"{name} has taught no digits, so cannot get in", "edgesv-train words NAME")
@@ -88,7 +96,13 @@ def _acoustics(home: Home, _: Config) -> Iterator[Finding]:
             affected[advice].append(name)
     for (text, remedy), names in affected.items():
         yield Finding("warning", f"{text}, which means more refusals for {', '.join(names)}", remedy)
-    if bundle.voices and not affected:
+    with home.log() as log:
+        if has_changed := microphone_has_changed(log):
+            text = "by members' last answers, the microphone no longer sounds like the one that they enrolled on"
+            yield Finding(
+                "warning", text, "uncover it or put the old one back; else `edgesv-train enroll NAME --replace`"
+            )
+    if bundle.voices and not (affected or has_changed):
         yield Finding("ok", "the enrolments show no fault in the microphone or the room")
 
 
@@ -110,7 +124,7 @@ def _microphone(home: Home, _: Config) -> Iterator[Finding]:
 
 def _loudspeaker(_: Home, config: Config) -> Iterator[Finding]:
     yield Finding("ok", f"found: {'; '.join(device_names('output')) or 'none'}")
-    loudspeaker = Loudspeaker(config.sound.loudspeaker)
+    loudspeaker = Loudspeaker(config.sound.loudspeaker, config.sound.volume_percent)
     loudspeaker.play(tune("accepted"))
     while loudspeaker.busy:
         time.sleep(0.05)
@@ -134,10 +148,10 @@ def _pins(home: Home, config: Config) -> Iterator[Finding]:
 
 def _clock(home: Home, config: Config) -> Iterator[Finding]:
     with home.people() as people:
-        timed = any(person.access.hours or person.access.until for person in people.all())
+        timed = any(person.access.is_timed for person in people.all())
     if timed and not WallClock(config.time).local():
         remedy = "connect to network time, or fit a clock and set `time.clock_has_battery`"
-        yield Finding("warning", "not set, so people with hours or a last day are refused", remedy)
+        yield Finding("warning", "not set, so people with hours or a first or last day are refused", remedy)
 
 
 def _broker(home: Home, config: Config) -> Iterator[Finding]:
@@ -156,7 +170,7 @@ def _headroom(home: Home, _: Config) -> Iterator[Finding]:
 
 CHECKS = {
     "files": (_rights, "restore a backup"),
-    "models": (_models, "restore a backup, or make a new home"),
+    "models": (_models, "restore a backup"),
     "acoustics": (_acoustics, "mend the models first"),
     "microphone": (_microphone, "plug it in, join the `audio` group, and set `sound.microphone` to part of its name"),
     "loudspeaker": (

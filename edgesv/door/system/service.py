@@ -5,6 +5,7 @@ import os
 import pwd
 import socket
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from edgesv.errors import ConfigError
 from edgesv.store.home import Home
 
 UNIT = Path(__file__).parents[2] / "systemd" / "edgesv.service"
+SERVE_UNIT = UNIT.with_name("edgesv-serve.service")
 PASSWORD_CREDENTIAL = "mqtt-password"
 
 
@@ -29,7 +31,7 @@ def _literal(path: Path | str) -> str:
     return text.replace("%", "%%")
 
 
-def drop_in(home: Home) -> str:
+def drop_in(home: Home, serving: Sequence[str] = ()) -> str:
     """The service runs as the home's owner, who can then enrol people and read the log without sudo."""
     config, folder = home.config(), home.path.resolve()
     owner = pwd.getpwuid(folder.stat().st_uid)
@@ -38,22 +40,23 @@ def drop_in(home: Home) -> str:
     lines = [
         "[Service]",
         f"User={owner.pw_name}",
-        "SupplementaryGroups=",
-        f"SupplementaryGroups={' '.join(sorted(groups))}",
         "StateDirectory=",
         f'Environment="EDGESV_HOME={_literal(folder)}"',
         f'ReadWritePaths="{_literal(folder)}"',
         "ExecStart=",
-        f"ExecStart={program} run",
-        "ExecStopPost=",
-        f"ExecStopPost={program} relock",
     ]
+    if serving:
+        lines.append(" ".join([f"ExecStart={program} serve", *(f'"{_literal(word)}"' for word in serving)]))
+    else:
+        lines += [f"ExecStart={program} run", "ExecStopPost=", f"ExecStopPost={program} relock"]
+        lines += ["SupplementaryGroups=", f"SupplementaryGroups={' '.join(sorted(groups))}"]
     if config.mqtt and config.mqtt.password_file:
         password_file = folder / Path(config.mqtt.password_file).expanduser()
         lines.append(f"LoadCredential={PASSWORD_CREDENTIAL}:{_literal(password_file)}")
     return "\n".join(lines) + "\n"
 
 
-def unit_files(home: Home) -> dict[str, str]:
-    """By path below /etc/systemd/system."""
-    return {UNIT.name: UNIT.read_text(), f"{UNIT.name}.d/home.conf": drop_in(home)}
+def unit_files(home: Home, serving: Sequence[str] = ()) -> dict[str, str]:
+    """By path below /etc/systemd/system, the unit first. With the options of `edgesv serve`, that service's."""
+    unit = SERVE_UNIT if serving else UNIT
+    return {unit.name: unit.read_text(), f"{unit.name}.d/home.conf": drop_in(home, serving)}

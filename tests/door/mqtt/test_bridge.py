@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 from helpers import BIN, SENSOR, VOICE_ALONE, hiss, logged, need_program, pulses, wait_for, wire
 from paho.mqtt.client import CallbackAPIVersion, Client
+from satellite import Recogniser, serving, transcript
 
 from edgesv import Home
 from edgesv.door import messages as m
@@ -269,3 +270,13 @@ def test_a_home_made_authority_needs_no_key_usage(home, broker):
     wire(home, broker.settings())
     with door(home):
         broker.wait_for_door()
+
+
+def test_a_satellites_speaker_is_published_beside_a_running_door(home, broker, member):
+    wire(home, broker.settings())
+    with door(home), serving(home, (ears := Recogniser()).uri) as uri:
+        broker.wait_for_door()
+        wait_for(lambda: transcript(uri, member) and broker.events("heard", "heard"))
+        assert (broker.events("heard", "heard")[0]["person"], broker.on("availability")) == ("ann", ["online"])
+    ears.stop()
+    assert not logged(home, "unlock")

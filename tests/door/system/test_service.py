@@ -8,13 +8,16 @@ import pytest
 from helpers import BIN, ROOT, VOICE_ALONE, is_locked, need_program, pulses, run, wait_for, wire
 
 
-@pytest.fixture(params=["shipped", "installed"])
+@pytest.fixture(params=["shipped", "installed", "serving"])
 def unit(request, home, tmp_path):
     if request.param == "shipped":
         return ROOT / "systemd" / "edgesv.service"
     home.config_file.write_text("mqtt: {host: localhost, password_file: my secret}")
     if os.geteuid() == 0:
         shutil.chown(home.path, "daemon")  # the service runs as the home's owner
+    if request.param == "serving":
+        run("edgesv", "install-service", "--to", tmp_path / "units", "--upstream", "tcp://[::1]:10300", home=home)
+        return tmp_path / "units" / "edgesv-serve.service"
     run("edgesv", "install-service", "--to", tmp_path / "units", home=home)
     assert (
         f"LoadCredential=mqtt-password:{home.path}/my secret"
