@@ -6,7 +6,7 @@ from edgesv.units import RATE_HZ, Floats
 
 LEAST_HEARD_S = 0.4
 BAND_HZ = (200, 4000)
-PEAK_SPREADS = 14  # another voice saying the same words reaches about half of this
+PEAK_SPREADS = 18  # another voice saying the same words reaches 5 to 15, and an echo mostly over 30
 
 
 def echo_end_sample(heard: Floats, played: Floats) -> int | None:
