@@ -127,9 +127,7 @@ def delay(home: Home) -> None:
     with serving(home, Recogniser().uri, "--allow-strangers") as uri:
         for count, rounds in ((1, 12), (8, 3)):
             delays_s = [delay_s for at in range(rounds) for _, delay_s in asyncio.run(together(uri, count, at * count))]
-            print(
-                f"{count} at once: the median delay is {1000 * np.median(delays_s):.0f} ms, the longest {1000 * max(delays_s):.0f}"
-            )
+            print(f"{count} at once: median delay {np.median(delays_s):.3f} s, longest {max(delays_s):.3f} s")
 
 
 def comparisons() -> None:

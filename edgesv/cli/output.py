@@ -1,11 +1,13 @@
 """Printing. What users typed, or named their files, reaches a terminal only as text."""
 
 import json
+import shlex
 import sys
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
@@ -34,6 +36,10 @@ def warn(problem: object) -> None:
 
 def emit(record: Mapping[str, object]) -> None:
     click.echo(json.dumps(record, default=str, allow_nan=False))
+
+
+def command_line() -> str:
+    return shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
 
 
 def local_time(unix_s: float) -> str:

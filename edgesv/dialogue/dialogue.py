@@ -68,7 +68,7 @@ class Dialogue:
     ) -> None:
         self._sample_rate = sample_rate
         self._new_endpointer, self._backend, self._vocabulary = endpointer, backend, vocabulary
-        self._prompts, self._options, self._chance = prompts, options, chance or secrets.SystemRandom()
+        self._prompts, self._options, self.chance = prompts, options, chance or secrets.SystemRandom()
         self.reset()
 
     def reset(self) -> None:
@@ -135,7 +135,7 @@ class Dialogue:
 
     def _challenge(self, attempt: _Attempt) -> Event:
         """No digit comes twice, so that digits spoken in one breath stay apart."""
-        while (digits := tuple(self._chance.sample(range(10), CHALLENGE_DIGITS))) in attempt.challenges:
+        while (digits := tuple(self.chance.sample(range(10), CHALLENGE_DIGITS))) in attempt.challenges:
             pass
         attempt.challenges.append(digits)
         attempt.listening_from_s, prompt = self.endpointer.heard_s, self.ignore(self._prompts.say(digits))

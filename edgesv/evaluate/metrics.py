@@ -19,6 +19,13 @@ class Trials:
     speakers: Ints
 
 
+def cllr(trials: Trials) -> float:
+    """The cost of the scores as log-likelihood ratios, in bits. A recording with no score costs 1."""
+    llrs = np.nan_to_num(trials.scores, neginf=0)
+    costs = np.logaddexp(0, -llrs[trials.is_target]).mean() + np.logaddexp(0, llrs[~trials.is_target]).mean()
+    return float(costs / (2 * np.log(2)))
+
+
 class ErrorCurve:
     """Misses and false accepts at every threshold. Trials can be weighted, so a bootstrap sorts only once."""
 

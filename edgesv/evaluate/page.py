@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 import numpy as np
@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from edgesv.evaluate.metrics import TARGET_PRIOR, ErrorCurve
-from edgesv.evaluate.table import HEADINGS, rows_of, worst_served
+from edgesv.evaluate.table import HEADINGS, figures_table, rows_of, worst_served
 from edgesv.evaluate.trials import Result
 
 TICKS_PERCENT = (0.01, 0.1, 1, 5, 20, 50)
-STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem;color:#222}
+STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:72rem;margin:2rem auto;padding:0 1rem;color:#222}
 table{border-collapse:collapse}td,th{padding:.3rem .7rem;text-align:right;border-bottom:1px solid #ddd}
-td:first-child,th:first-child{text-align:left}img{max-width:100%}div{overflow-x:auto}"""
+td:first-child,th:first-child{text-align:left}img{max-width:100%}div{overflow-x:auto}td{white-space:nowrap}code{overflow-wrap:anywhere}"""
 
 
 def _image(figure: Figure, description: str) -> str:
@@ -55,18 +55,36 @@ def _histograms(results: Sequence[Result]) -> Figure:
     return figure
 
 
-def evaluation_page(title: str, results: Sequence[Result]) -> str:
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-    rate = results[0].summary["false_accept_percent"]
+    return f"<div><table>{row('th', headings)}{''.join(row('td', cells) for cells in rows)}</table></div>"
+
+
+def _page(title: str, method: Mapping[str, object], body: str) -> bytes:
+    facts = "".join(f"<li>{escape(name)}: <code>{escape(str(value))}</code></li>" for name, value in method.items())
     return f"""<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>edgesv: {escape(title)}</title><style>{STYLE}</style><h1>edgesv evaluation</h1><p>{escape(title)}</p>
-<div><table>{row("th", HEADINGS)}{"".join(row("td", cells) for cells in rows_of(results))}</table></div>
-<p>Brackets hold 95% bounds from resampling speakers. Refusals are at the threshold that accepts {rate:g}% of
-stranger trials, chosen with hindsight. minDCF is normalised, for a target prior of {TARGET_PRIOR}.</p>
+<title>{title}</title><style>{STYLE}</style><h1>{title}</h1><ul>{facts}</ul>{body}</html>
+""".encode(errors="replace")
+
+
+def evaluation_page(
+    method: Mapping[str, object], results: Sequence[Result], more: Mapping[str, Sequence[Mapping[str, object]]]
+) -> bytes:
+    """`more` are further tables, by title."""
+    rate = results[0].summary["false_accept_percent"]
+    body = f"""{_table(HEADINGS, rows_of(results))}
+<p>Brackets hold 95% bounds from resampling speakers. “Refused” is at the threshold that accepts {rate:g}% of stranger
+trials, chosen with hindsight; “as shipped” is at the one that a home of one person gets for that rate. minDCF is
+normalised, for a target prior of {TARGET_PRIOR}.</p>
+{"".join(f"<h2>{title}</h2>{_table(*figures_table(rows))}" for title, rows in more.items())}
 <h2>DET curves</h2>{_image(_det_curves(results), "DET curves")}
 <h2>Scores</h2>{_image(_histograms(results), "Score histograms")}
 <h2>Worst-served speakers</h2>
-<ul>{"".join(f"<li>{escape(worst_served(result))}</li>" for result in results)}</ul></html>
-"""
+<ul>{"".join(f"<li>{escape(worst_served(result))}</li>" for result in results)}</ul>"""
+    return _page("edgesv evaluation", method, body)
+
+
+def experiments_page(method: Mapping[str, object], headings: Sequence[str], rows: Sequence[Sequence[str]]) -> bytes:
+    return _page("The papers’ experiments", method, f"<h2>Equal error rate, %</h2>{_table(headings, rows)}")

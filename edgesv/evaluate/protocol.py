@@ -1,6 +1,6 @@
 """Which recordings are enrolled, which are tested against whom, and in what noise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,11 +8,9 @@ import numpy as np
 
 from edgesv.audio.files import audio_files_in, read_audio, recordings_among
 from edgesv.augment.doors import Door
-from edgesv.errors import AudioError, ConfigError
+from edgesv.errors import AudioError
 from edgesv.train.speakers import find_speakers
 from edgesv.units import Floats
-
-LARGEST_LIST_BYTES = 2**28
 
 
 @dataclass(frozen=True)
@@ -20,12 +18,14 @@ class Test:
     file: Path
     speaker: str
     against: dict[str, bool] | None = None  # model names, and which are the speaker's; None is everyone
+    label: str | None = None  # what a trial list calls it
 
 
 @dataclass(frozen=True)
 class Protocol:
     models: dict[str, list[Path]]
     tests: list[Test]
+    duplicate_trials: int = 0  # which are counted once
 
 
 @dataclass(frozen=True)
@@ -62,42 +62,11 @@ def folder_protocol(folder: Path, part: str | None) -> Protocol:
     models, tests = {}, []
     for name, files in find_speakers(folder).items():
         models[name] = audio_files_in(folder / name / "enroll") or files[: (len(files) + 1) // 2]
-        others = audio_files_in(folder / name / part) if part else files
+        words = {file for kind in ("digits", "passphrase") for file in audio_files_in(folder / name / kind)}
+        others = audio_files_in(folder / name / part) if part else [file for file in files if file not in words]
         tests += [Test(file, name) for file in others if file not in models[name]]
     if len(models) < 2:
         raise AudioError(f"{folder}: has one speaker; strangers' trials need at least two")
     if not tests:
         raise AudioError(f"{folder}: nothing is left to test{f' in <speaker>/{part}' if part else ''}")
     return Protocol(models, tests)
-
-
-def _trial_lines(folder: Path, path: Path) -> Iterator[tuple[bool, str, str]]:
-    try:
-        if path.stat().st_size > LARGEST_LIST_BYTES:
-            raise ConfigError(f"{path}: larger than {LARGEST_LIST_BYTES >> 20} MiB")
-        lines = path.read_text("utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise ConfigError(f"{path}: cannot be read as UTF-8 text ({error})") from error
-    found: set[str] = set()
-    for number, line in enumerate(lines, 1):
-        if not (words := line.replace("\\", "/").split()):
-            continue
-        if len(words) != 3 or words[0] not in ("0", "1"):
-            raise ConfigError(f"{path}, line {number}: expected `1` or `0`, an enrolment file and a test file")
-        for name in set(words[1:]) - found:
-            if not (folder / name).is_file():
-                raise ConfigError(f"{path}, line {number}: {folder / name} does not exist")
-            found.add(name)
-        yield words[0] == "1", words[1], words[2]
-
-
-def list_protocol(folder: Path, path: Path) -> Protocol:
-    """A VoxCeleb-style list. A file's speaker is the first folder of its path."""
-    models: dict[str, list[Path]] = {}
-    tests: dict[str, dict[str, bool]] = {}
-    for is_target, model, test in _trial_lines(folder, path):
-        models[model] = [folder / model]
-        tests.setdefault(test, {})[model] = is_target
-    if {kind for against in tests.values() for kind in against.values()} != {True, False}:
-        raise ConfigError(f"{path}: needs both target (1) and stranger (0) trials")
-    return Protocol(models, [Test(folder / name, name.split("/")[0], against) for name, against in tests.items()])

@@ -16,7 +16,7 @@ from edgesv.store.files import replacing
 from edgesv.units import FRAMES_PER_S, RATE_HZ, Floats
 
 SCORE_EVERY_S = 0.24
-MOST_POINTS, MOST_PEOPLE, MOST_LABELS = 8000, 6, 30
+MOST_POINTS, MOST_PEOPLE, MOST_LABELS, LONGEST_LABEL = 8000, 6, 45, 16
 COLOURS = {"accept": "tab:green", "reject": "tab:red", "too_short": "tab:gray"}
 
 
@@ -60,11 +60,12 @@ def plotted_decisions(verifier: Verifier, backend: Backend, blocks: Iterable[Flo
 def _figure(trace: _Trace, backend: Backend, decisions: list[Decision], length_s: float) -> Figure:
     figure = Figure(figsize=(11, 6), dpi=110, layout="constrained")
     wave, running = figure.subplots(2, sharex=True)
+    figure.suptitle("Decisions, over the waveform; shaded frames count by the max rule")
     peaks = np.concatenate(trace.peaks)
     peaks = np.maximum.reduceat(peaks, np.arange(0, len(peaks), len(peaks) // MOST_POINTS + 1))
     wave.fill_between(np.linspace(0, length_s, len(peaks)), -peaks, peaks, color="0.35", linewidth=0)
     wave.broken_barh(trace.counted_s, (0, 1), transform=wave.get_xaxis_transform(), alpha=0.2, linewidth=0)
-    wave.set(ylabel="sample", title="Waveform; shaded frames count by the max rule", xlim=(0, length_s))
+    wave.set(ylabel="sample", xlim=(0, length_s))
     best = np.max([scores for points in trace.scores.values() for _, scores in points] or [np.zeros(0)], axis=0)
     lines, names = [], []
     for colour, person in enumerate((-best).argsort()[:MOST_PEOPLE]):
@@ -72,16 +73,18 @@ def _figure(trace: _Trace, backend: Backend, decisions: list[Decision], length_s
             (line,) = running.plot([at_s for at_s, _ in points], [row[person] for _, row in points], f"C{colour}.-")
         lines.append(line)
         names.append(backend.names[person].replace("$", r"\$"))
+    labelled_s = -np.inf
     for decision in decisions:
         colour_name = COLOURS[decision.outcome]
         for axes in (wave, running):
             axes.axvline(decision.end_s, color=colour_name, linewidth=1)
         if decision.threshold is not None:
             running.hlines(decision.threshold, decision.start_s, decision.end_s, "black", "dashed", linewidth=1)
-        if len(decisions) <= MOST_LABELS:
-            label = f" {decision.outcome} {decision.speaker or ''}"
-            where = wave.get_xaxis_transform()
-            wave.text(decision.end_s, 0.97, label, color=colour_name, va="top", transform=where, parse_math=False)
+        # Upright and above the axes, each takes a line's width. One that would touch the last is left to its colour.
+        if decision.end_s - labelled_s >= length_s / MOST_LABELS:
+            label, labelled_s = f" {decision.speaker or decision.outcome}"[:LONGEST_LABEL], decision.end_s
+            style = {"color": colour_name, "rotation": 90, "ha": "center", "va": "bottom", "parse_math": False}
+            wave.text(decision.end_s, 1, label, transform=wave.get_xaxis_transform(), **style)
     running.set(xlabel="seconds", ylabel="score", title="Running scores; dashed is each decision's threshold")
-    running.legend(lines, names, loc="upper left")
+    figure.legend(lines, names, loc="outside lower center", ncols=MOST_PEOPLE)
     return figure

@@ -72,7 +72,7 @@ def load_voices(
     damage = []
     for name, model in models:
         try:
-            _load(model, voices.setdefault(name, Voice()), site)
+            learn(model, voices.setdefault(name, Voice()), site)
         except ModelError:
             damage.append(Damage(name, model.kind if model.kind in MENDING else "voice"))
         except _Mismatch as error:
@@ -80,7 +80,7 @@ def load_voices(
     return {name: voice for name, voice in voices.items() if voice.sessions}, damage
 
 
-def _load(model: Model, voice: Voice, site: Site) -> None:
+def learn(model: Model, voice: Voice, site: Site) -> None:
     with unpack(model.data, f"{model.kind} model", "") as (header, arrays):
         if header["background_id"] != site.background_id:
             raise _Mismatch("its people were enrolled with another background model")

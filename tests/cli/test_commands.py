@@ -119,6 +119,8 @@ def test_bench_fails_when_the_budget_is_not_kept(tmp_path):
     (row,) = rows(run("edgesv", "bench", "--profile", profile, "--json", ok=False))
     assert row["measured"]["memory_mib"] > 1
     assert not row["kept"]
+    assert len(row["visit_ms"]) == 5
+    assert row["visit_ms"]["prompt"] >= 1400
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ from edgesv.decision.door_offset import SiteOffset
 from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.dialogue import Options
 from edgesv.dialogue.sounds import Prompts
-from edgesv.evaluate.synthetic import passphrase, spoken_digits, visit
+from edgesv.evaluate.porch import visit
+from edgesv.evaluate.synthetic import passphrase, spoken_digits
 from edgesv.store.prompts import stored_prompts
 
 NOISE = hiss(10, 0.002)

@@ -5,7 +5,8 @@ from helpers import accepted, demo, digit, digits, need_shared, run, scene, writ
 from edgesv import create_home
 from edgesv.enrolment import memos
 from edgesv.errors import EnrolmentError
-from edgesv.evaluate.synthetic import passphrase, spoken_digits, visit
+from edgesv.evaluate.porch import visit
+from edgesv.evaluate.synthetic import passphrase, spoken_digits
 
 
 def counting(path, values=(*range(10),) * 3):

@@ -7,7 +7,8 @@ from edgesv import create_home, enroll, move_person
 from edgesv.enrolment import rebuild as rebuilding
 from edgesv.enrolment.rebuild import rebuild
 from edgesv.errors import EnrolmentError, StorageError
-from edgesv.evaluate.synthetic import passphrase, spoken_digits, visit
+from edgesv.evaluate.porch import visit
+from edgesv.evaluate.synthetic import passphrase, spoken_digits
 from edgesv.store.files import held
 from edgesv.store.log import Entry
 

@@ -1,6 +1,9 @@
 import os
+import random
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import onnx
@@ -8,7 +11,10 @@ import pytest
 from helpers import CAMPPLUS, CORPUS, accepted, demo, need_shared, outcomes, run, scene
 
 from edgesv import create_home, enroll, read_audio
+from edgesv.decision.calibration import StrangerTail, calibration_from_tail
 from edgesv.errors import ModelError
+from edgesv.evaluate.porch import visit
+from edgesv.evaluate.synthetic import passphrase, spoken_digits, teach
 from edgesv.features.fbank import kaldi_fbank
 from edgesv.graph.builder import Graph
 from edgesv.speaker.embedding import EmbeddingModel
@@ -93,3 +99,29 @@ def test_a_wespeaker_home_keeps_the_front_end_that_its_voiceprints_were_made_wit
     before = home.bundle().confirm_model.features(speech)
     toy_model(home.confirm_file, framework="wespeaker")  # 0.1.0 gave both frameworks that one front end
     assert np.array_equal(home.bundle().confirm_model.features(speech), before)
+
+
+def test_a_whole_visit_goes_through_a_confirm_model(tmp_path):
+    """The toy's embedding is a long-term spectrum, which tells the two synthetic voices apart."""
+    graph = Graph()
+    features = graph.input("feats", ["n", "t", 80])
+    shape = (features * features).reduce("Mean", 1).reshape(-1, 80)
+    model = graph.model({"embs": (shape - shape.reduce("Mean", 1), ["n", 80])})
+    onnx.helper.set_model_props(model, {"framework": "wespeaker", "sample_rate": "16000"})
+    onnx.save(model, tmp_path / "toy.onnx")
+    home = create_home(tmp_path / "home", confirm_model=tmp_path / "toy.onnx")
+    enroll(home, "ann", demo("voice-a"))
+    teach(home, "ann")
+    bundle = home.bundle()
+    own, other = (bundle.score(scene(2, spoken_digits(range(10), voice), 1))["ann"] for voice in ("voice-a", "voice-b"))
+    tail = StrangerTail(
+        [0.5, 0.01, 0.001], np.linspace(other - (own - other) / 2, other + (own - other) / 8, 3).tolist()
+    )
+    fit = replace(bundle.site.confirm, calibration=calibration_from_tail(tail, "confirm"))
+    home.site_file.write_bytes(replace(bundle.site, confirm=fit).to_bytes())
+    (door := home.dialogue()).chance = random.Random(0)
+    ends = [
+        list(visit(door, passphrase(), partial(spoken_digits, voice=voice), scene(10)))[-1][1]
+        for voice in ("voice-a", "voice-b")
+    ]
+    assert [event.speaker for event in ends] == ["ann", None]

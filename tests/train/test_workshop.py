@@ -69,6 +69,9 @@ def test_evaluate_reports_each_condition(corpus, tmp_path):
     quiet, noisy = rows(run("edgesv-train", "evaluate", corpus / "eval", *noise, "--report", report, "--json"))
     assert (quiet["target_trials"], quiet["stranger_trials"], quiet["eer_percent"]) == (12, 24, 0)
     assert noisy["frames_counted_percent"] < quiet["frames_counted_percent"]
+    assert quiet["refused_percent"] is None
+    assert quiet["cllr"] < 0.5
+    assert all(fact in report.read_text() for fact in ("edgesv-train evaluate", "hiss.wav", "the whole recording"))
     assert report.read_text().count('src="data:image/png') == 2
     assert "http" not in report.read_text().split("base64")[0]
 
@@ -84,8 +87,9 @@ def test_evaluate_takes_a_trial_list(corpus, tmp_path):
     assert "gone.flac" in done.stderr
 
 
-def test_the_experiments_cover_every_variant(corpus):
-    found = rows(run("edgesv-train", "experiments", corpus, "--json"))
+def test_the_experiments_cover_every_variant(corpus, tmp_path):
+    found = rows(run("edgesv-train", "experiments", corpus, "--json", "--report", tmp_path / "a.html"))
+    assert (tmp_path / "a.html").read_text().count("<tr>") == 33
     assert len({tuple(row[key] for key in FLAGS) for row in found}) == 32
     assert list(found[0]["eer_percent"]) == ["quiet", "20 dB", "15 dB", "10 dB", "5 dB"]
     assert np.mean([row["eer_percent"]["quiet"] for row in found]) < 10

@@ -10,7 +10,8 @@ from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, say
 from edgesv.dialogue.events import Event
 from edgesv.enrolment.sessions import enroll
-from edgesv.evaluate.synthetic import VOICES, passphrase, spoken_digits, teach, visit
+from edgesv.evaluate.porch import visit
+from edgesv.evaluate.synthetic import VOICES, passphrase, spoken_digits, teach
 from edgesv.store.creation import create_home
 from edgesv.units import RATE_HZ, Floats
 
