@@ -1,4 +1,4 @@
-"""Synthesise the demo's voices and the spoken digits with Piper.
+"""Synthesise the demo's voices with Piper.
 
     pip install piper-tts huggingface_hub && python tools/make_voices.py
 
@@ -19,7 +19,6 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from edgesv.evaluate.synthetic import DIGIT_SLOT_S, PHRASE_SLOT_S
-from edgesv.store.prompts import SHIPPED_PROMPTS, packed_prompts
 from edgesv.store.shipped import DATA
 from edgesv.units import RATE_HZ, Floats
 
@@ -68,7 +67,6 @@ def make_words() -> None:
         digits = [speak(voice, f"{word}.", 1 + take / 20) for take in range(takes) for word in DIGITS]
         _save(DATA / "demo" / f"{name}-digits.ogg", _in_slots(digits, DIGIT_SLOT_S))
     _save(DATA / "demo" / "passphrase.ogg", _in_slots([speak("ljspeech", PASSPHRASE) for _ in range(3)], PHRASE_SLOT_S))
-    SHIPPED_PROMPTS.write_bytes(packed_prompts([speak("cori", f"{word}.", 0.9) for word in DIGITS]))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ door:
   held_open_s: 60
   let_recordings_open_the_door: false  # true: no digits are asked, and a voice alone opens it
   any_speech_starts_an_attempt: false  # false: only the talk button or a passphrase does
+  learn_voices: true  # voiceprints follow the answers that open the door with room to spare
   second_factor: none  # or presence, or approval; both need mqtt
 
 pins:  # GPIO numbers. `active` is the level that unlocks, lights, or means pressed or open.

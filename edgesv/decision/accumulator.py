@@ -36,6 +36,7 @@ class Accumulator:
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
+        self.accepted: Evidence | None = None  # the speech that last passed, without any that was pooled with it
         self._near_misses: deque[NearMiss] = deque(maxlen=100)
 
     def weigh(
@@ -73,6 +74,7 @@ class Accumulator:
         close = bool(llr >= backend.thresholds(NEAR_RATE / people)[best])
         decision = replace(refusal, nearest=name, score=llr, threshold=threshold, close=close)
         if llr >= threshold:
+            self.accepted = evidence
             self._near_misses = deque((miss for miss in self._near_misses if miss.person != best), 100)
             return replace(decision, outcome="accept", speaker=name, reason="the voice matches", close=True, cause=None)
         if close and utterance.ended:

@@ -41,6 +41,7 @@ class Backend:
     confirm: Stage | None
     false_accept_rate: float
     site_offset: SiteOffset | None = None
+    margins: Floats | float = 0  # each person's, for what their print has learnt
 
     @property
     def calibration(self) -> Calibration:
@@ -92,7 +93,7 @@ class Backend:
 
     def thresholds(self, pair_rate: float) -> Floats:
         """For each person, the LLR that this share of strangers' tries reach at this door."""
-        return self.door_offsets + self.calibration.tail.score_at(pair_rate)
+        return self.door_offsets + self.margins + self.calibration.tail.score_at(pair_rate)
 
     def likeliest(self, utterance: Utterance, names: Sequence[str]) -> list[str]:
         """A few of `names`, by the mixtures, so that matching words does not cost more in a larger household."""

@@ -169,6 +169,7 @@ class Dialogue:
         asked = attempt.challenges[-1] if attempt.challenges else ()
         event = Event("refused", decision.reason, None, asked, None, attempt.claim, decision.cause, decision)
         if decision.speaker:
+            event = replace(event, evidence=self._accumulator.accepted if decision.digits_match else None)
             return self._end(replace(event, kind="granted", speaker=decision.speaker, sound=tune("accepted")))
         if again := self._second_chance(attempt, decision):
             attempt.has_stumbled |= again == "stumbled"

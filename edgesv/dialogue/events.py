@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from edgesv.decision.decision import Cause, Decision
+from edgesv.decision.evidence import Evidence
 from edgesv.units import Floats
 
 Kind = Literal["overheard", "started", "listening", "challenge", "stumbled", "unsure", "granted", "refused"]
@@ -24,3 +25,4 @@ class Event:
     claim: str | None = None  # whose passphrase or voice started the attempt, which proves nothing
     cause: Cause | None = None
     decision: Decision | None = None
+    evidence: Evidence | None = field(default=None, compare=False, repr=False)  # of an answer that was granted

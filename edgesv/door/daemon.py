@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from edgesv.decision.evidence import Evidence
 from edgesv.dialogue.events import Event
 from edgesv.dialogue.sounds import CueName, tune
 from edgesv.door import messages as m
@@ -24,7 +25,8 @@ from edgesv.door.roster import Roster
 from edgesv.door.system.clock import Now, WallClock
 from edgesv.door.system.service import notify
 from edgesv.door.system.status import WRITE_EVERY_S, Status, write_status
-from edgesv.errors import AudioError, StorageError
+from edgesv.enrolment.adaptation import learnt_from
+from edgesv.errors import AudioError, EdgesvError, StorageError
 from edgesv.store.bundle import LIKE_THE_PROMPTS, Bundle
 from edgesv.store.config import Config
 from edgesv.store.home import Home
@@ -115,8 +117,9 @@ class Daemon:
         match action:
             case m.Record(entry):
                 self._record(entry)
-            case m.Unlock(entry):
-                self._unlock(entry, happened_s)
+            case m.Unlock(entry, answer):
+                if self._unlock(entry, happened_s) and entry.person and answer:
+                    self._learn(entry.person, answer)
             case m.Lock() if self.relay:
                 self.relay.lock()
             case m.Cue(name):
@@ -134,7 +137,7 @@ class Daemon:
             case m.SaveLockout():
                 self.journal.guarded(self._save_lockout)
 
-    def _unlock(self, entry: Entry, happened_s: float) -> None:
+    def _unlock(self, entry: Entry, happened_s: float) -> bool:
         def in_time() -> bool:
             return self.duplex.now_s() - happened_s < LATE_S and not self.stopping()
 
@@ -144,13 +147,21 @@ class Daemon:
             reason = "the log cannot be written" if self.journal.problem else "it came too late"
             self._record(msgspec.structs.replace(entry, event="refused", reason=f"not unlocked: {reason}"))
             self._cue("refused")
-            return
+            return False
         if self.relay:
             self.relay.pulse(self.config.door.unlock_s)
         if self.bridge:
             self.bridge.publish_entry(logged)
         self.show(logged)
         self._cue("accepted")
+        return True
+
+    def _learn(self, name: str, answer: Evidence) -> None:
+        if self.config.door.learn_voices and not self.dry_run and (model := learnt_from(self.bundle, name, answer)):
+            try:
+                self.roster.store_learnt(name, model)
+            except EdgesvError:  # whose text may hold the name
+                self.journal.fault("what an answer taught could not be stored")
 
     def _record(self, entry: Entry) -> None:
         recorded = self.journal.record(entry, self.conversation.clip() if entry.outcome else None)

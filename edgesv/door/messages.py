@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from edgesv.decision.evidence import Evidence
 from edgesv.dialogue.events import Event as DialogueEvent
 from edgesv.dialogue.sounds import CueName
 from edgesv.store.log import Entry
@@ -82,9 +83,10 @@ class Record:
 
 @dataclass(frozen=True)
 class Unlock:
-    """Log the entry and, only if that worked, pulse the relay."""
+    """Log the entry and, only if that worked, pulse the relay and learn from the answer."""
 
     entry: Entry
+    answer: Evidence | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from edgesv.decision.decision import Decision
+from edgesv.decision.evidence import Evidence
 from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.events import Event
 from edgesv.door import messages as m
@@ -32,6 +33,7 @@ class Attempt:
     stage: Literal["voice", "answer", "approval"] = "voice"
     deadline_s: float = math.inf
     digits: tuple[int, ...] = ()  # the last asked for
+    answer: Evidence | None = None
     grant: Entry | None = None  # while it waits for approval
 
 
@@ -126,6 +128,7 @@ class Policy:
             to_phone = said.digits and attempt.claim and self.aids.get(attempt.claim, Aids()).digits_to_phone
             return [m.Prompt(said), *([m.SendDigits(str(attempt.claim), said.digits)] if to_phone else [])]
         if said.kind == "granted":
+            attempt.answer = said.evidence
             return self._grant(self._entry("unlock", _explained(said), said.decision))
         entry = self._entry("unsure" if said.kind == "unsure" else "refused", _explained(said), said.decision)
         missed = [digit for digit in said.digits if said.decision and digit not in said.decision.digits]
@@ -172,9 +175,10 @@ class Policy:
         return self._unlock(grant) + cleared
 
     def _unlock(self, entry: Entry) -> list[m.Action]:
+        answer = self.attempt.answer if self.attempt and entry.person else None
         self.attempt, self.unlocked_until_s = None, self._now.monotonic_s + self._settings.unlock_s
         self.sensor.unlocked_until(self.unlocked_until_s)
-        return [m.Unlock(entry), m.Rest()]
+        return [m.Unlock(entry, answer), m.Rest()]
 
     def _lock(self) -> list[m.Action]:
         if self.unlocked_until_s is not None:

@@ -2,7 +2,7 @@
 
 from edgesv.errors import StorageError
 from edgesv.store.home import Home
-from edgesv.store.people import Person
+from edgesv.store.people import Model, Person
 
 
 class Roster:
@@ -32,6 +32,13 @@ class Roster:
     def __contains__(self, name: object) -> bool:
         self._follow()
         return name in self._people
+
+    def store_learnt(self, name: str, model: Model) -> None:
+        """Unless the people have changed since they were loaded: this one may have been enrolled anew."""
+        self._follow()
+        if not self._is_news:
+            self._people.update(name, [model], dropping=["learnt"])
+            self._is_news = True
 
     def close(self) -> None:
         self._people.connection.close()

@@ -47,7 +47,7 @@ def remade(bundle: Bundle, name: str, models: Sequence[Model]) -> list[Model]:
     """Taught words suit any models. A voice that has no recording is dropped."""
     made = []
     for model in models:
-        if model.kind == "voice" and not model.recording:
+        if model.kind in ("voice", "learnt") and not model.recording:
             continue
         notes, arrays = parts_of(model, name) if model.kind != "voice" else ({}, {})
         arrays = {key: array for key, array in arrays.items() if not key.startswith("voice/")}

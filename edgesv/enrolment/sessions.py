@@ -111,7 +111,7 @@ def store_session(
     if existing == "add":
         people.update(name, models, dropping=kinds)
     elif existing == "replace" and name in people:
-        people.update(name, models, dropping=["voice", "draft", *kinds])
+        people.update(name, models, dropping=["voice", "learnt", "draft", *kinds])
     else:
         people.create(name, models, consent_date or date.today())
 

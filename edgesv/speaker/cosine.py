@@ -27,15 +27,18 @@ def _coherence(sessions: Sequence[Session]) -> float:
     return float(np.average((pieces * squares - 1) / (pieces - 1), weights=pieces))
 
 
+def _summed(people: Sequence[Sequence[Session]]) -> Floats:
+    return unit(np.concatenate([np.array([one.voiceprint for one in own], np.float32).sum(axis=0) for own in people]))
+
+
 class CosineScorer:
     """A voiceprint is two vectors, the voice in quiet and in noise. An utterance's SNR sets their shares."""
 
     def __init__(self, extractor: Extractor, normaliser: Normaliser, people: Sequence[Sequence[Session]]) -> None:
-        self.extractor, self.normaliser, self._people = extractor, normaliser, people
-        sums = [np.array([session.voiceprint for session in sessions], np.float32).sum(axis=0) for sessions in people]
-        self.prints = normaliser.projected(unit(np.concatenate(sums)))  # quiet and noisy in turn
+        self.extractor, self.normaliser = extractor, normaliser
+        self._enrolled = [[one for one in sessions if not one.is_learnt] for sessions in people]
+        self.prints = normaliser.projected(_summed(people))  # quiet and noisy in turn
         self.cohort_offsets = normaliser.cohort_offsets(self.prints)
-        self._novelty = normaliser.novelty(unit(np.array([own[0] for own in sums])))
 
     def statistics(self, utterance: Utterance) -> Floats:
         return self.extractor.statistics(utterance)
@@ -56,8 +59,10 @@ class CosineScorer:
         return np.asarray(vector @ other - (offset + other_offset) / 2)
 
     def cues(self) -> Floats:
-        return np.column_stack([[_coherence(sessions) for sessions in self._people], *self._novelty])
+        novelty = self.normaliser.novelty(_summed(self._enrolled)[0::2])
+        return np.column_stack([[_coherence(sessions) for sessions in self._enrolled], *novelty])
 
     def pair_scores(self) -> Floats:
-        quiet, offsets = self.prints[0::2], self.cohort_offsets[0::2]
+        quiet = self.normaliser.projected(_summed(self._enrolled)[0::2])
+        offsets = self.normaliser.cohort_offsets(quiet)
         return np.asarray(quiet @ quiet.T - (offsets + offsets[:, None]) / 2)

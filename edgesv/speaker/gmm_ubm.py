@@ -45,7 +45,7 @@ class LikelihoodModel:
 
     def scorer(self, people: Sequence[Sequence[Session]]) -> "LikelihoodScorer":
         return LikelihoodScorer(
-            self, [AlphaGmm.pooled([self._unpacked(rows) for rows, _ in person]) for person in people]
+            self, [AlphaGmm.pooled([self._unpacked(rows) for rows, *_ in person]) for person in people]
         )
 
     def noise_gmm(self, noise: NoiseModel) -> AlphaGmm:

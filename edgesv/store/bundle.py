@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from edgesv.store.home import Home
 
 logger = logging.getLogger(__name__)
+LEARNT_MARGIN = 1.0  # nats for a share of 1: answers bring the door's own sound, which strangers share
 LIKE_THE_PROMPTS = "the prompts pass as this voice, so its digits open nothing; record others: `edgesv-train prompts`"
 
 
@@ -132,7 +133,7 @@ class Bundle:
         return "the profile's `confirm_model` takes effect only with `edgesv-train rebuild`"
 
     def _sessions(self, name: str) -> list[list[Session]]:
-        return [voice.sessions[name] for voice in self.voices.values()]
+        return [voice.sessions_for(name) for voice in self.voices.values()]
 
     @cached_property
     def _frame_processor(self) -> FrameProcessor:
@@ -164,7 +165,8 @@ class Bundle:
             scorer = CosineScorer(self.confirm_model, fit.normaliser, self._sessions("confirm"))
             confirm = Stage([scorer], fit.calibration or UNCALIBRATED)
         mixture = Stage(scorers, self.background.calibration)
-        return Backend(list(self.voices), mixture, confirm, self.false_accept_rate, self.site.offset)
+        margins = LEARNT_MARGIN * np.array([voice.learnt_share for voice in self.voices.values()])
+        return Backend(list(self.voices), mixture, confirm, self.false_accept_rate, self.site.offset, margins)
 
     @cached_property
     def calibrated_backend(self) -> Backend:

@@ -45,6 +45,7 @@ class Door(Section, frozen=True, kw_only=True):
     held_open_s: Annotated[float, Meta(ge=1, le=3600)] = 60
     let_recordings_open_the_door: bool = False
     any_speech_starts_an_attempt: bool = False
+    learn_voices: bool = True
     second_factor: Literal["none", "presence", "approval"] = "none"
 
 

@@ -15,7 +15,7 @@ from edgesv.store.database import Database
 
 LONGEST_NAME = 64
 JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic spelling
-Kind = Literal["voice", "words", "passphrase", "draft"]  # a draft holds the digits of a lesson that was cut short
+Kind = Literal["voice", "words", "passphrase", "learnt", "draft"]  # a draft is a digit lesson that was cut short
 
 
 def clean_name(name: str) -> str:
@@ -171,6 +171,7 @@ class People(Database):
         last = "SELECT max(rowid) FROM models WHERE kind = 'voice' AND name = ? GROUP BY name HAVING count(*) > 1"
         if not self._change(name, f"DELETE FROM models WHERE rowid = ({last})"):
             raise EnrolmentError(f"no speech has been added to {name}")
+        self.update(name, [], dropping=["learnt"])  # it may have passed only because of that speech
 
     def rename(self, old: str, new: str) -> None:
         with self.transaction() as connection:

@@ -13,7 +13,13 @@ from edgesv.store.people import Kind, Model
 from edgesv.store.site import Site
 from edgesv.units import Arrays, Floats
 
-MENDING = {"voice": "enroll NAME --replace", "words": "words NAME", "passphrase": "passphrase NAME"}
+MOST_LEARNT_SHARE, HALF_WEIGHT_ANSWERS = 0.5, 2
+MENDING = {
+    "learnt": "enroll NAME --forget-learnt",
+    "voice": "enroll NAME --replace",
+    "words": "words NAME",
+    "passphrase": "passphrase NAME",
+}
 
 
 @dataclass
@@ -22,6 +28,19 @@ class Voice:
     problems: list[str] = field(default_factory=list)  # with the microphone or the room, at the last session
     words: list[tuple[int, Floats]] = field(default_factory=list)  # a digit and a take of it
     passphrase: list[Floats] = field(default_factory=list)
+    learnt: Arrays = field(default_factory=dict)  # for each model, the mean vector of their recent answers
+    learnt_answers: int = 0
+
+    @property
+    def learnt_share(self) -> float:
+        """How much those weigh beside the enrolment."""
+        return MOST_LEARNT_SHARE * self.learnt_answers / (self.learnt_answers + HALF_WEIGHT_ANSWERS)
+
+    def sessions_for(self, model: str) -> list[Session]:
+        enrolled = self.sessions[model]
+        if model not in self.learnt:
+            return enrolled
+        return [*enrolled, Session(np.stack([self.learnt_share * len(enrolled) * self.learnt[model]] * 2), 0, True)]
 
     def add(self, voiceprints: Arrays, speech_s: float) -> "Voice":
         for name, voiceprint in voiceprints.items():
@@ -89,6 +108,9 @@ def learn(model: Model, voice: Voice, site: Site) -> None:
                 raise _Mismatch("its people and this home disagree on whether there is a confirm model")
             voice.add(arrays, model.speech_s)
             voice.problems = header.get("problems", [])
+            return
+        if model.kind == "learnt":
+            voice.learnt, voice.learnt_answers = arrays, int(header["answers"])
             return
         takes = takes_in(arrays)
         if model.kind == "passphrase":

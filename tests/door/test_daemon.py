@@ -283,3 +283,22 @@ def test_a_dry_run_shows_the_digits(talking_home_copy, tmp_path):
     assert re.search(
         r"say \d \d \d \d", run("edgesv", "run", "--dry-run", "--input", said, home=talking_home_copy).stdout
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "answers"),
+    [("", 2), ("door: {learn_voices: false}", 0), (BUTTON_ALONE, 0)],
+    ids=["by default", "switched off", "with no challenge"],
+)
+def test_the_door_learns_only_from_answers_to_its_challenge(talking_home_copy, visit, settings, answers):
+    pins = wire(home := talking_home_copy, settings)
+
+    def script(daemon):
+        for _ in range(2):
+            yield scene(5)
+            press(pins)
+            yield scene(0.1)
+            yield scene(2.5, spoken_digits(asked(daemon) or range(6)), 2)
+
+    visit(home, script)
+    assert (pulses(pins), home.bundle().voices["ann"].learnt_answers) == (2, answers)

@@ -21,6 +21,7 @@ from edgesv.store.people import clean_name
 @click.option("--satellite", is_flag=True, help="From the commands that reach `edgesv serve` on this home.")
 @click.option("--add", is_flag=True, help="Add speech, best from another day, to a person who is enrolled.")
 @click.option("--undo-add", is_flag=True, help="Take back the speech that was added last.")
+@click.option("--forget-learnt", is_flag=True, help="Forget what the door has learnt from their answers.")
 @click.option("--replace", "anew", is_flag=True, help="Replace the voiceprint of a person who is enrolled.")
 @click.option("--voice-only", is_flag=True, help="At the microphone, skip the passphrase and the digits.")
 @click.option("--consent-date", type=DATE, help="When the person agreed to be enrolled (default: today).")
@@ -36,6 +37,7 @@ def command(
     satellite: bool,
     add: bool,
     undo_add: bool,
+    forget_learnt: bool,
     anew: bool,
     voice_only: bool,
     consent_date: datetime | None,
@@ -49,8 +51,10 @@ def command(
     """
     if (name is None) == (from_dir is None):
         raise click.UsageError("give either a NAME or --from-dir")
-    if add + anew + undo_add > 1 or (undo_add and (recordings or from_dir)):
-        raise click.UsageError("give one of --add, --replace and --undo-add, the last with a NAME alone")
+    if add + anew + undo_add + forget_learnt > 1 or ((undo_add or forget_learnt) and (recordings or from_dir)):
+        raise click.UsageError(
+            "give one of --add and --replace, or of --undo-add and --forget-learnt with a NAME alone"
+        )
     if (passphrase or counting) and not (name and recordings):
         raise click.UsageError("--passphrase and --counting need a NAME and a recording of talk")
     if satellite and (recordings or from_dir):
@@ -60,10 +64,12 @@ def command(
     if name is None:
         assert from_dir
         from_files(home, speaker_folders(from_dir, keep_empty=True), terms)
-    elif undo_add:
+    elif undo_add or forget_learnt:
         with home.people() as people:
-            people.undo_add(clean_name(name))
-        emit({"name": name}) if as_json else say(f"Took back the speech last added to {name}.")
+            people.undo_add(clean_name(name)) if undo_add else people.update(clean_name(name), [], dropping=["learnt"])
+        emit({"name": name}) if as_json else say(
+            f"Took back what was {'last added to' if undo_add else 'learnt of'} {name}."
+        )
     elif satellite:
         from_satellite(home, name, terms)
     elif passphrase or counting:
