@@ -32,7 +32,7 @@ def grown(home: Home, path: Path, people: int, log_rows: int = 0) -> Home:
     """A copy of a home, with its people repeated under new names."""
     copy = Home(shutil.copytree(home.path, path))
     with copy.people() as stored:
-        models = [model for _, model in stored.models()]
+        models = [model for person in stored.all() for model in stored.models_of(person.name)]
         for at in range(len(models), people):
             stored.create(f"p{at}", [models[at % len(models)]], date.today())
     now_s = time.time()
