@@ -63,6 +63,7 @@ def day(home: Home) -> None:
     noises = list(scenes.sounds(CORPUS / "noise").values()) + list(scenes.sounds(CORPUS / "ambient").values())[:3]
     strangers = [clip for _, clip in scenes.clips(CORPUS / "eval", "cross")]
     command, peaks = [*program("edgesv"), "run", "--input", "-", "--home", home.path], []
+    before_s = sum(os.times()[2:4])
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as daemon:
         with soundfile.SoundFile(daemon.stdin.fileno(), "w", RATE_HZ, 1, "PCM_16", format="AU", closefd=False) as pipe:
             for minute in range(24 * 60):
@@ -76,6 +77,7 @@ def day(home: Home) -> None:
                 peaks.append(memory_mib(daemon.pid))
         daemon.stdin.close()
     counts = {event: len(logged(home, event)) for event in ("attempt", "refused", "unlock")}
+    print(f"CPU: {(sum(os.times()[2:4]) - before_s) / 86.4:.1f} ms/s")
     counts["false starts"] = sum("passphrase" in entry.reason for entry in logged(home, "attempt"))
     print(
         f"24 h: {counts}; most memory in the first hour {max(peaks[:60]):.1f} MiB, afterwards {max(peaks[60:]):.1f} MiB"

@@ -9,21 +9,20 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from edgesv.audio.files import read_audio
 from edgesv.decision.backend import Stage
 from edgesv.decision.verifier import Verifier
 from edgesv.decision.voice_rule import VoiceRule
 from edgesv.store.bundle import Bundle
 from edgesv.store.profile import Budget
-from edgesv.store.shipped import DATA
+from edgesv.store.prompts import stored_prompts
 from edgesv.units import RATE_HZ, Floats
 
 STAND_INS = 5
 
 
 def _minutes(count: int) -> Iterator[Floats]:
-    """Hiss, and one synthetic utterance in each minute, a second at a time."""
-    rng, speech = np.random.default_rng(0), read_audio(DATA / "demo" / "member.ogg")
+    """Hiss, and one synthetic utterance in each minute, a second at a time. As at a door, no decoder is loaded."""
+    rng, speech = np.random.default_rng(0), stored_prompts().say(range(8)) / 2
     for second in range(60 * count):
         chunk = 0.005 * rng.standard_normal(RATE_HZ, np.float32)
         said = speech[(second % 60 - 30) * RATE_HZ :][:RATE_HZ] if second % 60 >= 30 else speech[:0]
