@@ -30,6 +30,7 @@ class Look:
     speech_s: float
     counted_s: float
     snr_db: float
+    level_dbfs: float
     is_clear: bool
     ended: bool
     statistics: list[Floats]

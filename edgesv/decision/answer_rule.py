@@ -142,6 +142,6 @@ class AnswerRule:
             return replace(refusal, cause="voice", reason=NO_MATCH)
         if voice.nearest not in self._vocabulary.digits:
             return replace(
-                refusal, cause="voice", reason="no digits are taught for the nearest voice; run `edgesv-train words`"
+                refusal, cause="voice", reason="the nearest voice has no usable digits; `edgesv doctor` says why"
             )
         return replace(refusal, cause="words", reason="those were not the digits asked for")

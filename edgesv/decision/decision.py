@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from edgesv.units import level_dbfs
 from edgesv.vad.utterance import Utterance
 
 Outcome = Literal["accept", "reject", "too_short"]
@@ -47,5 +46,5 @@ class Decision:
             utterance.speech_s,
             round(utterance.snr_db, 1),
             cause=cause,
-            level_dbfs=round(level_dbfs(utterance.samples), 1),
+            level_dbfs=round(utterance.level_dbfs, 1),
         )

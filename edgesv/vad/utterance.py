@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, Flags, Floats
+from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, Flags, Floats, level_dbfs
 from edgesv.vad.max_rule import SILENCE_LLR
 from edgesv.vad.noise_model import NoiseModel
 
@@ -49,6 +49,10 @@ class Utterance:
     @property
     def duration_s(self) -> float:
         return len(self.bands) / FRAMES_PER_S
+
+    @cached_property
+    def level_dbfs(self) -> float:
+        return level_dbfs(self.samples)
 
     @cached_property
     def snr_db(self) -> float:

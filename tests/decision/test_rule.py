@@ -52,7 +52,7 @@ def look(score, start_s=0, voice=MEMBER, mixture=0, ended=True, is_clear=True):
     seconds = 3 if ended else 1.7
     times = {"start_s": start_s, "end_s": start_s + seconds, "duration_s": seconds, "speech_s": 1, "counted_s": 1}
     return SimpleNamespace(
-        score=score, mixture=mixture, voice=voice, ended=ended, is_clear=is_clear, snr_db=10, **times
+        score=score, mixture=mixture, voice=voice, ended=ended, is_clear=is_clear, level_dbfs=-30, snr_db=10, **times
     )
 
 

@@ -115,7 +115,7 @@ def test_a_whole_visit_goes_through_a_confirm_model(tmp_path):
     bundle = home.bundle()
     own, other = (bundle.score(scene(2, spoken_digits(range(10), voice), 1))["ann"] for voice in ("voice-a", "voice-b"))
     tail = StrangerTail(
-        [0.5, 0.01, 0.001], np.linspace(other - (own - other) / 2, other + (own - other) / 8, 3).tolist()
+        [0.5, 0.01, 0.001], np.linspace(other - (own - other) / 3, other + (own - other) / 4, 3).tolist()
     )
     fit = replace(bundle.site.confirm, calibration=calibration_from_tail(tail, "confirm"))
     home.site_file.write_bytes(replace(bundle.site, confirm=fit).to_bytes())

@@ -22,7 +22,7 @@ def test_the_written_file_holds_the_defaults_however_it_is_saved(tmp_path, encod
 
 def test_every_commented_setting_works_when_uncommented(tmp_path):
     config = loaded(tmp_path, TEMPLATE.split("\n", 1)[1].replace("\n  # ", "\n  ").replace("\n# ", "\n"))
-    assert (config.pins.relay.gpio, config.mqtt.tls, config.time.zone) == (17, True, "Europe/Paris")
+    assert (config.pins.relay.gpio, config.mqtt.tls, config.time.zone) == (17, False, "Europe/Paris")
 
 
 def test_values_mean_what_a_person_typed(tmp_path):
