@@ -57,6 +57,7 @@ class Daemon:
     show: Callable[[Entry], None]
     stopping: Callable[[], bool]
     check_home: Callable[[], None] | None
+    was_stopped: bool = False  # set on SIGCONT, since a pipe's samples do not show how long they have waited
 
     def __post_init__(self) -> None:
         self._clock = WallClock(self.config.time)
@@ -80,6 +81,7 @@ class Daemon:
             if now_s - self._chores_s >= CHORES_EVERY_S:
                 self._chores()
             if block:
+                block, self.was_stopped = block._replace(after_gap=block.after_gap or self.was_stopped), False
                 self._dispatch(self.conversation.hear(block), block.captured_s)
             self._dispatch(self.panel.events(), now_s)
             if self.bridge:
@@ -139,7 +141,7 @@ class Daemon:
 
     def _unlock(self, entry: Entry, happened_s: float) -> bool:
         def in_time() -> bool:
-            return self.duplex.now_s() - happened_s < LATE_S and not self.stopping()
+            return self.duplex.now_s() - happened_s < LATE_S and not (self.stopping() or self.was_stopped)
 
         logged = self.journal.commit(entry, self.conversation.clip() if entry.person else None) if in_time() else None
         if not (logged and logged.person == entry.person and in_time()):

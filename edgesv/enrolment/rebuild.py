@@ -110,6 +110,7 @@ def rebuild(
                 f"nothing was changed, since no recordings are kept of {', '.join(lacking)}; have each run"
                 " `edgesv-train enroll NAME --add --keep-recordings`, or use --go-on and enrol them afterwards"
             )
+        thinned = [] if is_same else people.with_some_recordings_missing()
         # What `calibrate` measured can hold a threshold up for other models too, but cannot lower theirs.
         offset = old.offset if old.offset and not old.offset.lowered else None
         bundle = replace(bundle, site=old if is_same else replace(bundle.site, offset=offset))
@@ -137,6 +138,9 @@ def rebuild(
             home.confirm_file.unlink(missing_ok=True)
     lost = [verb for verb, had in (("calibrate", old.offset), ("noise", old.noise)) if had and not is_same]
     warnings = [f"run `edgesv-train {verb}` again for these models" for verb in lost]
+    warnings += [
+        f"{name}: the speech of which no recording was kept is no longer in their voiceprint" for name in thinned
+    ]
     if bundle.site.confirm and not bundle.site.confirm.calibration:
         warnings.append(UNCALIBRATED_WARNING)
     return Rebuilt(bundle.model_label, lacking, warnings)

@@ -1,6 +1,7 @@
 """Enrol a person's voice."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from itertools import compress
@@ -16,12 +17,12 @@ from edgesv.enrolment.advice import door_advice
 from edgesv.enrolment.likeness import other_voices, passes_for, sounds_like
 from edgesv.enrolment.speech import FEWEST_S, Found, find_speech, places, speech_pieces, spoken_s, usable_speech
 from edgesv.enrolment.voiceprints import voiceprint_for
-from edgesv.errors import EnrolmentError
+from edgesv.errors import EnrolmentError, ModelError
 from edgesv.store.bundle import LIKE_THE_PROMPTS, Bundle
 from edgesv.store.home import Home
 from edgesv.store.people import Model, People, clean_name
 from edgesv.store.recordings import packed_recording
-from edgesv.store.voices import stored
+from edgesv.store.voices import stored, without_voice
 from edgesv.units import RATE_HZ
 from edgesv.vad.utterance import Utterance
 
@@ -111,7 +112,10 @@ def store_session(
     if existing == "add":
         people.update(name, models, dropping=kinds)
     elif existing == "replace" and name in people:
-        people.update(name, models, dropping=["voice", "learnt", "draft", *kinds])
+        if "words" not in kinds:
+            with suppress(ModelError):  # damaged digits are taught again
+                models += [without_voice(one) for one in people.models_of(name) if one.kind == "words"]
+        people.update(name, models, dropping=["voice", "learnt", "draft", "words", *kinds])
     else:
         people.create(name, models, consent_date or date.today())
 

@@ -100,6 +100,8 @@ class Service:
             logger.warning("%s: %a", sender, text)
             with suppress(OSError):
                 await asyncio.wait_for(async_write_event(Error(text, type(error).__name__).event(), writer), 1)
+        except asyncio.CancelledError:  # the service is stopping, and asyncio would report this as a crash
+            pass
         finally:
             self._connections -= Counter([sender])
             writer.transport.abort() if writer.transport.get_write_buffer_size() else writer.close()

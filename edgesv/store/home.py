@@ -44,10 +44,12 @@ class Home:
         self.satellite_socket = self.path / "satellite.sock"
 
     def exists(self) -> bool:
+        """Whether a whole home has been made at this path."""
         with storage_errors(self.path):
             return (self.config_file.exists() or self.people_file.exists()) and not self.unfinished_mark.exists()
 
     def require(self) -> "Home":
+        """Raises StorageError unless it exists."""
         if not self.exists():
             raise StorageError(f"{self.path}: not an edgesv home; make one with `edgesv init`")
         if self.rebuilt_folder.exists():
@@ -59,12 +61,15 @@ class Home:
             raise StorageError(f"{path}: choose a place outside the home, whose own files must not be overwritten")
 
     def config(self) -> Config:
+        """config.yaml as it is now. Raises ConfigError for a wrong setting."""
         return load_config(self.require().config_file)
 
     def people(self) -> People:
+        """The database of people, to use in a `with`."""
         return People(self.require().people_file)
 
     def log(self, wait_s: float = 10) -> Log:
+        """The audit log, to use in a `with`. A write waits up to `wait_s` for another process's."""
         return Log(self.require().log_file, wait_s)
 
     def bundle(self) -> "Bundle":

@@ -126,6 +126,13 @@ class People(Database):
         with self.errors():
             return [Model(*row) for row in self.connection.execute(query, (name,))]
 
+    def with_some_recordings_missing(self) -> list[str]:
+        query = (
+            "SELECT name FROM models WHERE kind = 'voice' GROUP BY name HAVING count(DISTINCT typeof(recording)) > 1"
+        )
+        with self.errors():
+            return [name for (name,) in self.connection.execute(query)]
+
     def create(
         self,
         name: str,

@@ -65,6 +65,13 @@ def parts_of(model: Model, label: object) -> tuple[Header, Arrays]:
         return {key: value for key, value in header.items() if key not in ("kind", "version")}, arrays
 
 
+def without_voice(words: Model) -> Model:
+    """The taught digits alone, with neither their part of the voiceprint nor their recording."""
+    notes, arrays = parts_of(words, "the taught digits")
+    templates = {name: array for name, array in arrays.items() if not name.startswith("voice/")}
+    return Model(words.kind, words.speech_s, pack("words model", notes, templates))
+
+
 def takes_in(arrays: Arrays) -> list[Floats]:
     return np.split(arrays["frames"], arrays["ends"][:-1])
 
@@ -117,5 +124,5 @@ def learn(model: Model, voice: Voice, site: Site) -> None:
             voice.passphrase = takes
             return
         voice.words = list(zip(arrays["digits"].tolist(), takes, strict=True))
-        if voice.sessions:  # else the voice was replaced since, and must not live on in the digits
+        if voice.sessions:  # else the voiceprint was dropped, and must not live on in the digits
             voice.add(under("voice", arrays), header.get("voice_s", 0))

@@ -1,10 +1,12 @@
 import io
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from helpers import RATE, accepted, demo, digits, hiss, scene
 from rich.console import Console
 
+from edgesv.cli.enrolling import Terms, from_microphone
 from edgesv.cli.guide import Guide
 from edgesv.cli.lessons import teach_digits
 from edgesv.enrolment.counting import mislabelled
@@ -93,3 +95,24 @@ def test_it_ends_with_a_real_attempt(talking_home):
     guide, _ = guide_for(talking_home.bundle(), answer)
     assert guide.attempt(talking_home.dialogue(), (played := []).append) == "ann"
     assert len(played) == 2
+
+
+def test_enrolling_again_goes_on_after_the_talk_and_keeps_no_recording_unasked(home, monkeypatch):
+    def answer(line):
+        if "passphrase" in line:
+            return passphrase()
+        wanted = [int(word) for word in line.split()[1:] if word.isdigit()]
+        return np.pad(spoken_digits(wanted, pause_s=0.4), (round(1.5 * RATE), 0)) if wanted else None
+
+    guide, screen = guide_for(home.bundle(), answer)
+    monkeypatch.setattr("edgesv.cli.guide.guided", lambda *_: nullcontext(guide))
+    monkeypatch.setattr("edgesv.cli.lessons.Loudspeaker.play", lambda *_: None)
+    from_microphone(home, "ann", terms := Terms("refuse", None, False, False), None, voice_only=False)
+    assert "It would open for ann" in screen.getvalue()
+    with home.people() as people:
+        assert [(one.kind, one.recording) for one in people.models_of("ann")][1:] == [
+            ("passphrase", None),
+            ("words", None),
+        ]
+    with pytest.raises(EnrolmentError, match="already enrolled"):
+        from_microphone(home, "ann", terms, None, voice_only=False)

@@ -54,7 +54,7 @@ def test_the_passphrase_is_spotted_but_not_other_words_or_an_unlike_voice(taught
 def test_someone_who_taught_no_digits_cannot_answer(bundle, member):
     (decision,) = bundle.verifier(expect=ASKED).decisions([member])
     assert decision.outcome == "reject"
-    assert "no digits" in decision.reason
+    assert "no usable digits" in decision.reason
 
 
 def test_replay_expects_digits(taught_home, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 from helpers import (
     BIN,
     EXIT,
+    RATE,
     RELAY,
     SENSOR,
     VOICE_ALONE,
@@ -195,3 +196,19 @@ def test_with_no_guard_there_is_no_pulse(home):
     with pytest.raises(HardwareError, match="guards the relay"):
         Relay(pins.output(Pin(gpio=RELAY, active="high")), Guard(writing)).pulse(1)
     assert pulses(pins) == 0
+
+
+def test_an_attempt_does_not_outlast_a_stop_on_piped_sound(home, member_file):
+    pins, wav = wire(home, "door: {let_recordings_open_the_door: true}"), member_file.read_bytes()
+    lead = 44 + 2 * 2 * RATE
+    with subprocess.Popen(
+        [BIN / "edgesv", "run", "--input", "-", "--home", home.path], stdin=subprocess.PIPE, bufsize=0
+    ) as daemon:
+        daemon.stdin.write(wav[:lead])
+        wait_for(lambda: logged(home, "started"))
+        press(pins)
+        wait_for(lambda: daemon.stdin.write(wav[44:1044]) and logged(home, "attempt"))
+        daemon.send_signal(signal.SIGSTOP)
+        daemon.send_signal(signal.SIGCONT)
+        daemon.communicate(wav[44:])
+    assert (pulses(pins), len(logged(home, "refused"))) == (0, 1)

@@ -91,3 +91,8 @@ def test_a_person_moves_between_homes(kept, tmp_path, member):
     assert accepted(same.verifier(), member) == ["ann"]
     assert [list(home.bundle().voices) for home in (kept, other)] == [["bob"], ["ann"]]
     assert len(other.bundle().voices["ann"].words) == 20
+
+
+def test_speech_with_no_recording_is_not_dropped_in_silence(kept, member):
+    enroll(kept, "ann", [member, member], "add")
+    assert [warning.split(":")[0] for warning in rebuild(kept, "paper", go_on=True).warnings] == ["ann"]

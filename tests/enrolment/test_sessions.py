@@ -92,3 +92,10 @@ def test_digits_and_a_passphrase_in_another_voice_are_refused(bundle):
         teaching.words_model(bundle, "ann", list(enumerate(takes)))
     with pytest.raises(EnrolmentError, match="do not sound like ann"):
         teaching.passphrase_model(bundle, "ann", takes)
+
+
+def test_a_replaced_voice_does_not_live_on_in_the_digits(talking_home_copy):
+    assert len(talking_home_copy.bundle().voices["ann"].sessions["mixture"]) == 2
+    enroll(talking_home_copy, "ann", demo("voice-b"), "replace")
+    voice = talking_home_copy.bundle().voices["ann"]
+    assert (len(voice.sessions["mixture"]), len(voice.words)) == (1, 20)

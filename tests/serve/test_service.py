@@ -10,7 +10,7 @@ import soxr
 from helpers import BIN, RATE, anns_words, demo, digits, hiss, run, scene
 from satellite import Recogniser, command, serving, transcript
 from wyoming.audio import AudioChunk
-from wyoming.event import read_event, write_event
+from wyoming.event import Event, read_event, write_event
 from wyoming.info import Describe, Info
 
 from edgesv.serve import service
@@ -130,3 +130,9 @@ def test_a_person_enrols_through_the_satellite(home, ears):
                     break
         assert (enrolment.returncode, ears.heard) == (0, [])
         assert transcript(uri, ANN) == "[ann] lights on"
+
+
+def test_it_stops_cleanly_with_a_client_connected(home, ears):
+    with ExitStack() as stack, serving(home, ears.uri) as uri:
+        write_event(Event("ping"), file := stack.enter_context(connect(uri)))
+        assert read_event(file).type == "pong"

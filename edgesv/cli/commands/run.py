@@ -31,6 +31,7 @@ def command(recording: str | None, dry_run: bool, home: Home, as_json: bool) -> 
 
     keyboard = sys.stdin.fileno() if recording is None and sys.stdin and sys.stdin.isatty() else None
     with assembled(home, recording, dry_run, show, lambda: bool(signals), keyboard) as daemon:
+        signal.signal(signal.SIGCONT, lambda *_: setattr(daemon, "was_stopped", True))
         if keyboard is not None:
             complain("say your passphrase, or press Enter for the talk button; Ctrl-C stops", "listening")
         daemon.run()
