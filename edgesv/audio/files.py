@@ -41,7 +41,7 @@ AUDIO_SUFFIXES = {
 }
 # FFmpeg also knows playlists, which would make it open other files and addresses.
 CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aac,matroska,amr,asf,aiff,nistsphere,au,caf"
-UNHURRIED = {"max_size": "131072"}
+UNHURRIED = {"max_size": "32768", "max_probe_packets": "1"}
 PROMPT = {"probesize": "32", "max_probe_packets": "1"}  # else it reads seconds ahead before it gives any
 LONGEST_WAV_BYTES = 2**31
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 8000, 384000

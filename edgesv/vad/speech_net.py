@@ -1,6 +1,7 @@
 """A small causal network that tells a near voice from other sounds. It hears only what the max rule lets through."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,15 +22,20 @@ _nearness = np.exp(-0.5 * ((_band_numbers[:, None] - _band_numbers) / 3) ** 2)
 _ACROSS_BANDS = (_nearness / _nearness.sum(axis=0)).astype(np.float32)
 
 
+@lru_cache(8)
+def _recent_mean(skipped_rows: int, rows: int) -> Floats:
+    lags = np.arange(skipped_rows, rows)[:, None] - np.arange(rows)
+    recent = ((lags >= 0) & (lags < MEAN_ROWS)).astype(np.float32)
+    return np.asarray(recent / recent.sum(axis=1, keepdims=True))
+
+
 def net_inputs(bands: Floats, skipped_rows: int = 0) -> Floats:
     """A row every 20 ms: the mel bands over their recent mean, which takes out the gain and the microphone.
 
     The mean is smoothed across bands, so that a voice's harmonics still show.
     """
     rows = bands[:-1:FRAMES_PER_ROW, : FEATURES.filters] + bands[1::FRAMES_PER_ROW, : FEATURES.filters]
-    lags = np.arange(skipped_rows, len(rows))[:, None] - np.arange(len(rows))
-    recent = ((lags >= 0) & (lags < MEAN_ROWS)).astype(np.float32)
-    means = recent / recent.sum(axis=1, keepdims=True) @ rows @ _ACROSS_BANDS
+    means = _recent_mean(skipped_rows, len(rows)) @ rows @ _ACROSS_BANDS
     means += 1e-5 * means.mean(axis=1, keepdims=True)
     return np.asarray(0.4 * np.log(rows[skipped_rows:] / means + 1e-4) + 0.5)
 
