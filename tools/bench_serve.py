@@ -142,7 +142,7 @@ def comparisons() -> None:
         pairs = [
             (at, at + step) for at in range(len(TRIES) - step) if (TRIES[at][0] == TRIES[at + step][0]) == (step == 3)
         ]
-        print(f"compare, 3 s of {label}: the same in {sum(in_parallel(same, pairs, label, progress))} of {len(pairs)}")
+        print(f"compare, {label}: the same in {sum(in_parallel(same, pairs, label, progress))} of {len(pairs)}")
 
 
 if __name__ == "__main__":
