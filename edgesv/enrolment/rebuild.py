@@ -114,7 +114,7 @@ def rebuild(
         # What `calibrate` measured can hold a threshold up for other models too, but cannot lower theirs.
         offset = old.offset if old.offset and not old.offset.lowered else None
         bundle = replace(bundle, site=old if is_same else replace(bundle.site, offset=offset))
-        staged = Home(home.path / ".rebuilding")
+        staged = Home(home.rebuilding_folder)
         shutil.rmtree(staged.path, ignore_errors=True)
         staged.path.mkdir(mode=0o700)
         try:

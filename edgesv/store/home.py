@@ -1,6 +1,7 @@
 """A home is the folder that holds one door's whole state."""
 
 import os
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,6 +35,7 @@ class Home:
         self.people_file = self.path / "people.db"
         self.log_file = self.path / "log.db"
         self.prompts_file = self.path / "prompts.npz"
+        self.rebuilding_folder = self.path / ".rebuilding"
         self.rebuilt_folder = self.path / "rebuilt"
         self.unfinished_mark = self.path / "unfinished"
         # These belong to a running daemon, and are not backed up.
@@ -110,9 +112,20 @@ class Home:
         """Erase `name`'s models, recordings and clips, and the name from the log. Run it again if interrupted."""
         name = clean_name(name)
         with self.people() as people:
-            enrolled = people.erase(name)
+            if enrolled := people.erase(name):
+                self._discard_unfinished_rebuild()
         with self.log() as log:
             if not (enrolled or any(log.entries(person=name, last=1))):
                 log.checkpoint()
                 raise EnrolmentError(f"{name} is not enrolled; `edgesv people` lists who is")
             log.erase(name)
+
+    def remove_recordings(self, name: str) -> None:
+        """Erase the enrolment recordings of `name`, who stays enrolled."""
+        with self.people() as people:
+            people.erase_recordings(clean_name(name))
+        self._discard_unfinished_rebuild()
+
+    def _discard_unfinished_rebuild(self) -> None:
+        """A killed rebuild leaves a copy of everyone. A running one gives up anyway, once the people have changed."""
+        shutil.rmtree(self.rebuilding_folder, ignore_errors=True)

@@ -82,6 +82,25 @@ def test_recordings_need_consent_are_never_exported_and_can_be_erased(kept, tmp_
     assert "ann" in kept.bundle().voices
 
 
+@pytest.mark.parametrize("options", [[], ["--recordings-only"]])
+def test_erasing_reaches_the_copy_that_a_killed_rebuild_left(kept, monkeypatch, options):
+    def files_with_recording():
+        return [file for file in kept.path.rglob("*") if file.is_file() and recording[5000:5032] in file.read_bytes()]
+
+    def killed(*_):
+        monkeypatch.setattr(rebuilding.shutil, "rmtree", lambda *_, **__: None)  # SIGKILL runs no clean-up
+        raise SystemExit
+
+    (recording,) = recording_of(kept, "ann")
+    monkeypatch.setattr(rebuilding, "_stage_people", killed)
+    with pytest.raises(SystemExit):
+        rebuild(kept, "paper", go_on=True)
+    monkeypatch.undo()
+    assert kept.rebuilding_folder in [file.parent for file in files_with_recording()]
+    run("edgesv", "remove", "ann", *options, "--yes", home=kept)
+    assert files_with_recording() == []
+
+
 def test_a_person_moves_between_homes(kept, tmp_path, member):
     same, other = create_home(tmp_path / "same"), create_home(tmp_path / "other", "paper")
     with pytest.raises(EnrolmentError, match="no recordings of bob"):

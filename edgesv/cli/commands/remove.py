@@ -5,7 +5,6 @@ import click
 from edgesv.cli.options import home_option, json_option
 from edgesv.cli.output import emit, plain, say
 from edgesv.store.home import Home
-from edgesv.store.people import clean_name
 
 
 @click.command("remove")
@@ -22,8 +21,7 @@ def command(name: str, yes: bool, recordings_only: bool, home: Home, as_json: bo
             raise click.UsageError("erasing cannot be undone; add --yes")
         click.confirm(f"Erase {plain(what)} for good?", abort=True, err=True)
     if recordings_only:
-        with home.people() as people:
-            people.erase_recordings(clean_name(name))
+        home.remove_recordings(name)
     else:
         home.remove(name)
     emit({"removed": what}) if as_json else say(f"Erased {what}.")
