@@ -17,3 +17,9 @@ Arrays = dict[str, NDArray[Any]]
 
 def level_dbfs(samples: Floats) -> float:
     return float(20 * np.log10(samples.std() + 1e-6))
+
+
+def runs_of(flags: Flags) -> list[tuple[int, int]]:
+    """The start and stop of each run of true flags."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

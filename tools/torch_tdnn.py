@@ -7,21 +7,25 @@ from torch.nn import functional
 from edgesv.features.tdnn import Tdnn
 
 
+def _taps(rows: torch.Tensor, dilation: int) -> torch.Tensor:
+    padded = functional.pad(rows, (0, 0, 2 * dilation, 0))
+    return torch.cat([padded[:, : -2 * dilation], padded[:, dilation:-dilation], rows], dim=2)
+
+
 class TorchTdnn(nn.Module):
     def __init__(self, inputs: int, width: int, residual_layers: int, outputs: int) -> None:
         super().__init__()
-        middle = [nn.Conv1d(width, width, 3, dilation=2**number) for number in range(residual_layers)]
-        first = nn.Conv1d(inputs, 2 * width, 3), nn.Conv1d(2 * width, width, 1)
-        self.layers = nn.ModuleList([*first, *middle, nn.Conv1d(width, outputs, 1)])
+        first = nn.Linear(3 * inputs, 2 * width), nn.Linear(2 * width, width)
+        middle = [nn.Linear(3 * width, width) for _ in range(residual_layers)]
+        self.layers = nn.ModuleList([*first, *middle, nn.Linear(width, outputs)])
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         """Batch × row × feature, in and out."""
         with torch.autocast("cpu", torch.bfloat16):
-            hidden = self.layers[1](self.layers[0](functional.pad(inputs.mT.bfloat16(), (2, 0))).relu()).relu()
-            for layer in self.layers[2:-1]:
-                hidden = hidden + layer(functional.pad(hidden, (2 * layer.dilation[0], 0))).relu()
-            return self.layers[-1](hidden).mT.float()
+            hidden = self.layers[1](self.layers[0](_taps(inputs.bfloat16(), 1)).relu()).relu()
+            for number, layer in enumerate(self.layers[2:-1]):
+                hidden = hidden + layer(_taps(hidden, 2**number)).relu()
+            return self.layers[-1](hidden).float()
 
     def compiled(self) -> Tdnn:
-        rows = ((layer.weight.permute(2, 1, 0).flatten(0, 1), layer.bias[None]) for layer in self.layers)
-        return Tdnn([torch.cat(parts).detach().numpy() for parts in rows])
+        return Tdnn([torch.cat([layer.weight.T, layer.bias[None]]).detach().numpy() for layer in self.layers])

@@ -1,6 +1,6 @@
 """Train the shipped word networks on corpus/background and synthetic sounds, seeded. It needs PyTorch.
 
-python tools/train_word_net.py     # about 10 minutes
+python tools/train_word_net.py     # about 15 minutes
 
 Each row of a noisy scene must pick out its own moment of a clean copy, which is distorted as another take would be.
 """
@@ -26,7 +26,7 @@ from edgesv.vad.speech_net import FEATURES
 from edgesv.words.rows import Pooling, speech_level
 from edgesv.words.word_net import BANDS, FLOOR_SHARE, HEARD_DELAY_ROWS, TAKE_DELAY_ROWS, heard_inputs, take_inputs
 
-SCENES, ROWS, STEPS, BATCH, VECTOR = 4000, 400, 4000, 16, 32
+SCENES, ROWS, STEPS, BATCH, VECTOR = 6000, 400, 9000, 16, 48
 COMMON_SOUNDS = 512
 SAMPLES, LEAD = (ROWS + 3) * RATE_HZ // 50, RATE_HZ
 FRONT_END, POOLING = FrontEnd(FEATURES), Pooling(FEATURES)
@@ -50,7 +50,7 @@ def talk(rng):
 def scene(number):
     rng = np.random.default_rng(number)
     door, speech = random_door(rng), talk(rng)
-    noise = random_noise(LEAD + SAMPLES, rng, VOICES) * 10 ** (-rng.uniform(*[(0, 14), (8, 40)][number % 3 == 0]) / 20)
+    noise = random_noise(LEAD + SAMPLES, rng, VOICES) * 10 ** (-rng.uniform(*[(-3, 12), (8, 40)][number % 3 == 0]) / 20)
     if rng.random() < 0.2:
         noise = noise / 4 + np.pad(talk(rng), (LEAD, 0)) * 10 ** (-rng.uniform(5, 20) / 20)
     placed = in_room(speech, door.positions[rng.integers(3)])
@@ -71,27 +71,31 @@ def wander(rows: int, bands: int, spread: float) -> torch.Tensor:
 def said_again(takes: torch.Tensor) -> torch.Tensor:
     """The network's inputs for another take: its timing, formants and loudness all differ a little."""
     across, along = torch.linspace(-1, 1, BANDS), torch.linspace(-1, 1, ROWS)[:, None]
-    grid = torch.stack([across + wander(8, 6, 0.035), along + wander(4, 99, 1.6 / ROWS)], dim=-1)
+    grid = torch.stack([across + wander(8, 6, 0.04), along + wander(4, 99, 1 / ROWS)], dim=-1)
     warped = functional.grid_sample(takes[:, None], grid, padding_mode="border", align_corners=True)[:, 0]
-    varied = warped + wander(25, 99, 0.7) + wander(5, 99, 0.5) + wander(8, 5, 0.7) + wander(2, 2, 0.35)
+    varied = warped + wander(25, 99, 0.8) + wander(5, 99, 0.6) + wander(8, 5, 0.8) + wander(2, 2, 0.45)
     return 0.3 * torch.log1p(varied.exp() / FLOOR_SHARE)
 
 
 def main(scenes) -> None:
     heard, takes = (torch.from_numpy(np.stack(part)) for part in zip(*scenes, strict=True))
     torch.manual_seed(0)
-    nets = {"heard": TorchTdnn(2 * BANDS + 1, 64, 3, VECTOR), "take": TorchTdnn(BANDS, 48, 1, VECTOR)}
-    optimiser = torch.optim.AdamW([one for net in nets.values() for one in net.parameters()], weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=STEPS, pct_start=0.1)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    nets = {"heard": TorchTdnn(2 * BANDS + 1, 96, 4, VECTOR), "take": TorchTdnn(BANDS, 64, 1, VECTOR)}
+    weights, biases = ([one for net in nets.values() for one in net.parameters() if one.ndim == n] for n in (2, 1))
+    optimisers = torch.optim.Muon(weights, 0.01, weight_decay=0.02), torch.optim.AdamW(biases, 4e-3)
+    schedules = [torch.optim.lr_scheduler.LinearLR(one, 1, 0.01, STEPS) for one in optimisers]
     for _ in progress(range(STEPS), "Training", STEPS):
         batch = torch.randint(len(heard), (BATCH,))
         left = nets["heard"](heard[batch])[:, HEARD_DELAY_ROWS:]
         right = nets["take"](said_again(takes[batch].float()))[:, TAKE_DELAY_ROWS:][:, : left.shape[1]]
-        optimiser.zero_grad()
         loss = -(left @ right.mT).log_softmax(dim=2).diagonal(dim1=1, dim2=2).mean()
         loss.backward()
-        optimiser.step()
-        schedule.step()
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
     arrays = {key: one for name, net in nets.items() for key, one in nested(name, net.compiled().to_arrays()).items()}
     middles = (take_inputs(take[ROWS // 2 - 8 : ROWS // 2].numpy()) for take in takes[:COMMON_SOUNDS])
     compiled = nets["take"].compiled()

@@ -4,8 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
-from operator import add
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,25 +17,30 @@ from edgesv.vad.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 NEAR_RATE = 0.1  # a refusal is a near miss if no more strangers than this come as close
-POOLED_S, REMEMBERED_S = 12.0, 60.0
-MOST_POOLED = 3
+POOLED_GAP_S, REMEMBERED_S = 12.0, 60.0
+MOST_POOLED = 5
+FOLLOWER_RATIO = 10  # of the rate at which new speech joins earlier speech, to the rate at which it passes alone
 NO_MATCH = "the voice matches nobody closely enough"
 
 
 class NearMiss(NamedTuple):
+    start_s: float
     end_s: float
     person: int
     evidence: Evidence
 
 
 class Accumulator:
-    """Near misses are kept. Later speech is pooled with them, and pays for each: after k, a pass must be (k + 1)² times
-    rarer. A stranger who could pass by chance mostly comes near first, so gains little by going on.
+    """Near misses are kept. After k, speech passes alone only if (k + 1)² times rarer, as each try is a new chance.
+
+    Pooled with them it need be only k + 1 times rarer, since pooling averages a stranger's luck away.
     """
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, fewest_shares: int = 1) -> None:
+        """The false-accept rate is shared among the people, or as if there were `fewest_shares`."""
         self.backend = backend
         self.accepted: Evidence | None = None  # the speech that last passed, without any that was pooled with it
+        self._pair_rate = min(backend.pair_rate, backend.false_accept_rate / fewest_shares)
         self._near_misses: deque[NearMiss] = deque(maxlen=100)
 
     def weigh(
@@ -63,9 +67,12 @@ class Accumulator:
         evidence = backend.confirmed(evidence, utterance)
         while self._near_misses and self._near_misses[0].end_s < utterance.end_s - REMEMBERED_S:
             self._near_misses.popleft()
-        llrs = self._with_earlier_speech(backend.llrs(evidence), evidence, utterance.start_s)
-        pair_rate = backend.false_accept_rate / (people * (len(self._near_misses) + 1) ** 2)
-        thresholds = backend.thresholds(pair_rate) + margin
+        llrs, tries = backend.llrs(evidence), len(self._near_misses) + 1
+        thresholds = backend.thresholds(self._pair_rate / tries**2) + margin
+        for person, pooled in self._pooled_llrs(evidence, llrs - margin, utterance.start_s).items():
+            pooled_threshold = backend.thresholds(self._pair_rate / tries)[person] + margin
+            if pooled - pooled_threshold > llrs[person] - thresholds[person]:
+                llrs[person], thresholds[person] = pooled, pooled_threshold
         best = int(among[(llrs - thresholds)[among].argmax()])
         name, llr, threshold = backend.names[best], float(llrs[best]), float(thresholds[best])
         if not np.isfinite(llr):
@@ -78,15 +85,18 @@ class Accumulator:
             self._near_misses = deque((miss for miss in self._near_misses if miss.person != best), 100)
             return replace(decision, outcome="accept", speaker=name, reason="the voice matches", close=True, cause=None)
         if close and utterance.ended:
-            self._near_misses.append(NearMiss(utterance.end_s, best, evidence))
+            self._near_misses.append(NearMiss(utterance.start_s, utterance.end_s, best, evidence))
         return decision
 
-    def _with_earlier_speech(self, llrs: Floats, evidence: Evidence, start_s: float) -> Floats:
-        recent = [miss for miss in self._near_misses if miss.end_s >= start_s - POOLED_S][-MOST_POOLED:]
-        for person in {miss.person for miss in recent}:
-            earlier = reduce(add, (miss.evidence for miss in recent if miss.person == person))
-            pooled = self.backend.llrs(earlier + evidence)[person]
+    def _pooled_llrs(self, evidence: Evidence, llrs: Floats, start_s: float) -> dict[int, float]:
+        """By person, with the near misses of this visit that are in the same voice."""
+        backend, pools = self.backend, dict[int, Evidence]()
+        for miss in islice(reversed(self._near_misses), MOST_POOLED):
+            if miss.end_s < start_s - POOLED_GAP_S:
+                break
+            start_s = miss.start_s
             # The earlier speech may be the member's and this a stranger's. Then both of these are a stranger's LLRs.
-            own_merit = np.broadcast_to((llrs + self.backend.likeness(evidence, earlier)) / 2, llrs.shape)[person]
-            llrs[person] = max(llrs[person], min(pooled, own_merit))
-        return llrs
+            own_merit = (llrs + backend.likeness(evidence, miss.evidence)) / 2
+            if (own_merit >= backend.thresholds(FOLLOWER_RATIO * self._pair_rate))[miss.person]:
+                pools[miss.person] = pools.get(miss.person, evidence) + miss.evidence
+        return {person: backend.llrs(pool)[person] for person, pool in pools.items()}

@@ -11,17 +11,20 @@ from edgesv.decision.accumulator import NO_MATCH, Accumulator
 from edgesv.decision.backend import enough_speech
 from edgesv.decision.decision import Decision
 from edgesv.errors import ConfigError
-from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, Floats
+from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, Floats, runs_of
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.utterance import Utterance
-from edgesv.words.digits import Spotted, answer_among, surely_heard
+from edgesv.words.digits import DigitDecoder, Spotted, answer_among, surely_heard
 from edgesv.words.rows import FRAMES_PER_ROW, ROWS_PER_S
+from edgesv.words.transcript import Transcript
 from edgesv.words.vocabulary import Vocabulary
 
 MOST_DIGITS = 10
 LONGEST_ANSWER_S = 14
-LEAD_FRAMES, PAD_FRAMES, ECHO_FRAMES = 40, 12, 300
-SETTLED_ROWS = 2  # with no better end, after the last digit's
+# Everyone answers in the same ten words. Only in a household of this size do the voiceprints show how much that adds
+# to a stranger's score, so a smaller one is held to the same bar.
+FEWEST_SHARES = 5
+LEAD_FRAMES, PAD_FRAMES, ECHO_FRAMES, ECHO_HOP_FRAMES = 40, 12, 300, 150
 # A visitor has finished after a long pause, after enough digits, or when only other talk goes on.
 PAUSE_S, AFTER_ALL_DIGITS_S, AFTER_SOME_DIGITS_S = 2.4, 1.0, 3.5
 NOISY_SNR_DB, TELLING_SNR_DB = 0, 5
@@ -48,55 +51,66 @@ class AnswerRule:
         self._endpointer, self._accumulator, self._vocabulary = endpointer, accumulator, vocabulary
         self._asked, self._claim, self._prompt, self._patience = digits, claim, prompt, patience
         self._free_frame = math.ceil(endpointer.heard_s * FRAMES_PER_S)
-        self._start_frame: int | None = None
+        self._transcript: Transcript | None = None
         self._spoke_s, self._done = 0.0, False
 
     @property
     def is_hearing(self) -> bool:
         """An answer has begun."""
-        return self._start_frame is not None
+        return self._transcript is not None
 
     def consider(self, utterance: Utterance) -> Decision | None:
-        if self._start_frame is None:
-            self._start_frame = round(utterance.start_s * FRAMES_PER_S) - LEAD_FRAMES
+        if not (self._transcript or self._done):
+            self._listen_from(round(utterance.start_s * FRAMES_PER_S) - LEAD_FRAMES)
         self._spoke_s = utterance.start_s + utterance.duration_s
         return self.conclude(utterance.end_s, stream_ended=False)
 
     def conclude(self, heard_s: float, stream_ended: bool) -> Decision | None:
-        if self._done or self._start_frame is None:
+        if not (transcript := self._transcript) or self._endpointer.frames - transcript.start_frame < LEAD_FRAMES:
             return None
-        self._pass_over_the_prompt()
-        if self._endpointer.frames - (start := max(self._start_frame, self._free_frame)) < LEAD_FRAMES:
+        speech = self._endpointer.stretch(transcript.start_frame)
+        decoders = transcript.advance(self._candidates(speech), LEAD_FRAMES * stream_ended)
+        answers = {name: answer for name, one in decoders.items() if (answer := self._answer_in(one))}
+        heard = (surely_heard(one.words) for one in decoders.values())
+        digits = max(heard, key=lambda own: sum(one.llr for one in own), default=[])
+        is_over = stream_ended or self._has_finished(speech, digits, transcript.rows, heard_s)
+        if not (is_over or (answers and all(decoders[name].is_settled(one[-1]) for name, one in answers.items()))):
             return None
-        speech = self._endpointer.stretch(start)
-        bands = self._endpointer.bands_since(start)
-        if stream_ended:
-            bands = np.concatenate([bands, np.tile(speech.noise.power, (LEAD_FRAMES, 1))])
-        heard = self._vocabulary.matcher.heard(bands, speech.noise.power)
-        found = {name: self._vocabulary.spot_digits(name, heard) for name in self._candidates(speech)}
-        answers = {name: answer for name, own in found.items() if (answer := answer_among(own, self._asked))}
-        if answers and all(answer[-1].end_row <= len(heard) - SETTLED_ROWS for answer in answers.values()):
-            return self._verdict(self._on_the_voice(speech, answers))
-        digits = max(map(surely_heard, found.values()), key=lambda own: sum(one.llr for one in own), default=[])
-        since_digit_s = (len(heard) - digits[-1].end_row) / ROWS_PER_S if digits else 0
-        said_all = len(digits) >= len(self._asked) and [digits[-1].digit] != list(self._asked[-2:-1])
-        finished = (
-            stream_ended
-            or heard_s - self._spoke_s >= self._patience * PAUSE_S
-            or speech.duration_s >= self._patience * LONGEST_ANSWER_S
-            or (
-                len(digits) > 1
-                and since_digit_s >= (AFTER_ALL_DIGITS_S if said_all else self._patience * AFTER_SOME_DIGITS_S)
-            )
-        )
-        return self._verdict(self._on_other_words(speech, digits)) if finished else None
+        if self._passed_over_the_prompt(transcript.start_frame):
+            return self.conclude(heard_s, stream_ended)
+        return self._verdict(self._on_the_voice(speech, answers) if answers else self._on_other_words(speech, digits))
 
-    def _pass_over_the_prompt(self) -> None:
-        start = max(self._free_frame, self._endpointer.frames - ECHO_FRAMES)
-        if self._prompt is not None and self._endpointer.frames - start >= LEAD_FRAMES:
-            end_sample = echo_end_sample(self._endpointer.samples_since(start), self._prompt)
-            if end_sample is not None:
+    def _listen_from(self, frame: int) -> None:
+        self._transcript = Transcript(self._endpointer, self._vocabulary, max(frame, self._free_frame))
+
+    def _answer_in(self, decoder: DigitDecoder) -> list[Spotted] | None:
+        answer = answer_among(decoder.words, self._asked)
+        return answer if answer and all(map(decoder.is_clear, answer)) else None
+
+    def _has_finished(self, speech: Utterance, digits: Sequence[Spotted], rows: int, heard_s: float) -> bool:
+        if (
+            heard_s - self._spoke_s >= self._patience * PAUSE_S
+            or speech.duration_s >= self._patience * LONGEST_ANSWER_S
+        ):
+            return True
+        if len(digits) < 2:
+            return False
+        said_all = len(digits) >= len(self._asked) and [digits[-1].digit] != list(self._asked[-2:-1])
+        wait_s = AFTER_ALL_DIGITS_S if said_all else self._patience * AFTER_SOME_DIGITS_S
+        return (rows - digits[-1].end_row) / ROWS_PER_S >= wait_s
+
+    def _passed_over_the_prompt(self, first: int) -> bool:
+        """If it was heard since that frame, the answer starts anew after it."""
+        if self._prompt is None:
+            return False
+        last = max(first, self._endpointer.frames - ECHO_FRAMES)
+        for start in (*range(first, last, ECHO_HOP_FRAMES), last):
+            heard = self._endpointer.samples_since(start)[: ECHO_FRAMES * HOP_SAMPLES]
+            if (end_sample := echo_end_sample(heard, self._prompt)) is not None:
                 self._free_frame = start + end_sample // HOP_SAMPLES
+                self._listen_from(self._free_frame)
+                return True
+        return False
 
     def _candidates(self, speech: Utterance) -> list[str]:
         taught = [name for name in self._vocabulary.digits if self._claim in (None, name)]
@@ -104,20 +118,17 @@ class AnswerRule:
 
     def _verdict(self, decision: Decision) -> Decision:
         """A challenge is used once, though not by a cough."""
-        self._done, self._start_frame, self._free_frame = decision.outcome != "too_short", None, self._endpointer.frames
+        self._done, self._transcript, self._free_frame = decision.outcome != "too_short", None, self._endpointer.frames
         if decision.outcome == "reject" and decision.snr_db < NOISY_SNR_DB:
             return replace(decision, cause="noise", reason=f"{decision.reason}, in loud noise")
         return decision
 
     def _on_the_voice(self, speech: Utterance, answers: dict[str, list[Spotted]]) -> Decision:
-        spoken = np.zeros(len(speech.bands) + 2, bool)
+        spoken = np.zeros(len(speech.bands), bool)
         for one in max(answers.values(), key=lambda answer: sum(one.llr for one in answer)):
-            spoken[1:-1][
-                max(0, one.start_row * FRAMES_PER_ROW - PAD_FRAMES) : one.end_row * FRAMES_PER_ROW + PAD_FRAMES
-            ] = True
-        digits = Utterance.joined(
-            [speech.part(*span) for span in np.flatnonzero(np.diff(spoken)).reshape(-1, 2).tolist()]
-        )
+            start, stop = one.start_row * FRAMES_PER_ROW - PAD_FRAMES, one.end_row * FRAMES_PER_ROW + PAD_FRAMES
+            spoken[max(0, start) : stop] = True
+        digits = Utterance.joined([speech.part(*span) for span in runs_of(spoken)])
         digits = replace(digits, logits=np.ones_like(digits.logits))  # what fits a digit is speech
         decision = replace(
             self._accumulator.weigh(digits, names=list(answers)), digits=tuple(self._asked), digits_match=True
@@ -144,4 +155,6 @@ class AnswerRule:
             return replace(
                 refusal, cause="voice", reason="the nearest voice has no usable digits; `edgesv doctor` says why"
             )
-        return replace(refusal, cause="words", reason="those were not the digits asked for")
+        is_unclear = refusal.digits == tuple(self._asked)
+        reason = "a digit was not clear" if is_unclear else "those were not the digits asked for"
+        return replace(refusal, cause="words", reason=reason)

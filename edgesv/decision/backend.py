@@ -51,6 +51,11 @@ class Backend:
     def is_calibrated(self) -> bool:
         return self.calibration is not UNCALIBRATED
 
+    @property
+    def pair_rate(self) -> float:
+        """Each person's share of the false-accept rate."""
+        return self.false_accept_rate / len(self.names)
+
     def mixture_evidence(self, utterance: Utterance) -> Evidence:
         statistics = [scorer.statistics(utterance) for scorer in self.mixture.scorers]
         return Evidence(statistics, utterance.counted_s, utterance.snr_db)

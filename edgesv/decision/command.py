@@ -9,7 +9,7 @@ from edgesv.decision.backend import STRAY_SPEECH_S, Backend
 from edgesv.decision.decision import Decision
 from edgesv.decision.evidence import Evidence
 from edgesv.decision.voice_rule import EARLY_MARGIN
-from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, Floats
+from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, Floats, runs_of
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.utterance import Utterance
 
@@ -34,7 +34,7 @@ class Verdict:
 
 def _phrases(speech: Utterance) -> list[Span]:
     spans: list[Span] = []
-    for start, stop in np.flatnonzero(np.diff(speech.logits > 0, prepend=False, append=False)).reshape(-1, 2).tolist():
+    for start, stop in runs_of(speech.logits > 0):
         if spans and start - spans[-1][1] < PAUSE_FRAMES:
             start = spans.pop()[0]
         spans.append((start, stop))

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgesv.audio.intake import Block, Intake
 from edgesv.decision.accumulator import Accumulator
-from edgesv.decision.answer_rule import LONGEST_ANSWER_S, AnswerRule
+from edgesv.decision.answer_rule import FEWEST_SHARES, LONGEST_ANSWER_S, AnswerRule
 from edgesv.decision.backend import Backend
 from edgesv.decision.decision import Decision
 from edgesv.decision.verifier import Verifier
@@ -22,7 +22,7 @@ from edgesv.units import RATE_HZ, Floats
 from edgesv.vad.endpointer import Endpointer
 from edgesv.words.vocabulary import Vocabulary
 
-CHALLENGE_DIGITS, MOST_CHALLENGES = 4, 3
+CHALLENGE_DIGITS, MOST_CHALLENGES = 4, 4
 SPEAK_S, HEARD_OUT_S = 9, LONGEST_ANSWER_S
 CARRYING_ON_S = 0.3  # talk that runs on from one attempt does not start the next
 
@@ -74,7 +74,7 @@ class Dialogue:
     def reset(self) -> None:
         """Start a new stream, and forget all that was heard."""
         self.endpointer, self._intake = self._new_endpointer(), Intake(self._sample_rate)
-        self._verifier, self._accumulator = Verifier(self.endpointer, None), Accumulator(self._backend)
+        self._verifier, self._accumulator = Verifier(self.endpointer, None), Accumulator(self._backend, FEWEST_SHARES)
         self._deaf_samples, self._resumed_s = 0, -np.inf
         self.cancel()
 

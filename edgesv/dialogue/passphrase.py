@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgesv.decision.backend import Backend
-from edgesv.units import FRAMES_PER_S, Floats
+from edgesv.units import FRAMES_PER_S
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.utterance import Utterance
 from edgesv.words.alignment import Lattice
@@ -52,14 +52,13 @@ class PassphraseSpotter:
                 name: self._tracks.get(name) or _Track(self._vocabulary.passphrase(name).lattice(), start + start % 2)
                 for name in names
             }
-        if self._tracks and (noise := self._endpointer.noise):
-            self._advance(noise.power)
+        if self._tracks:
+            self._advance()
         return self._heard() if any(one.has_ended and one.fit >= LEAST_FIT for one in self._tracks.values()) else None
 
-    def _advance(self, noise_power: Floats) -> None:
-        matcher = self._vocabulary.matcher
-        first = max(0, min(one.next_frame for one in self._tracks.values()) - FRAMES_PER_ROW * matcher.context_rows)
-        vectors = matcher.heard(self._endpointer.bands_since(first), noise_power)
+    def _advance(self) -> None:
+        first = max(0, min(one.next_frame for one in self._tracks.values()))
+        vectors = self._vocabulary.matcher.heard_since(self._endpointer, first)
         for name, track in self._tracks.items():
             if not len(new := vectors[(track.next_frame - first) // FRAMES_PER_ROW :]):
                 continue
@@ -72,7 +71,7 @@ class PassphraseSpotter:
                 track.fit, track.frames = float(fits[row, take]), (end - FRAMES_PER_ROW * int(lengths[row, take]), end)
             track.next_frame += FRAMES_PER_ROW * len(new)
             # While a path that has yet to finish does better, the last word is still to come.
-            is_best = track.fit >= (track.lattice.best_so_far() / templates.lengths).max()
+            is_best = track.fit >= (track.lattice.unfinished()[0] / templates.lengths).max()
             track.has_ended = bool(is_best) and track.next_frame - track.frames[1] >= FRAMES_PER_ROW * SETTLED_ROWS
 
     def _heard(self) -> tuple[str, Utterance] | None:

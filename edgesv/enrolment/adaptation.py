@@ -21,7 +21,7 @@ def learnt_from(bundle: Bundle, name: str, answer: Evidence) -> Model | None:
     """
     voice, backend = bundle.voices[name], bundle.backend
     anchor = replace(bundle, voices={name: replace(voice, learnt={}, learnt_answers=0)})
-    threshold = backend.thresholds(backend.false_accept_rate / len(backend.names))[backend.names.index(name)]
+    threshold = backend.thresholds(backend.pair_rate)[backend.names.index(name)]
     if not anchor.backend.llrs(answer)[0] >= threshold + SPARE_NATS:
         return None
     extractors = {

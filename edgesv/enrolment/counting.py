@@ -8,7 +8,7 @@ import numpy as np
 
 from edgesv.errors import EnrolmentError
 from edgesv.store.bundle import Bundle
-from edgesv.units import FRAMES_PER_S, RATE_HZ, Floats
+from edgesv.units import FRAMES_PER_S, RATE_HZ, Floats, runs_of
 from edgesv.vad.utterance import Utterance
 
 LONGEST_MEMO_S = 180
@@ -39,8 +39,7 @@ def _depths(speech: Utterance) -> Floats:
 def cut_at_pauses(speech: Utterance, count: int) -> tuple[list[Utterance], int]:
     """Cut at the `count` − 1 largest pauses, or at fewer if there are no more. Also how many words it seems to hold."""
     depths = _depths(speech)
-    edges = np.flatnonzero(np.diff(depths == 0, prepend=False, append=False)).reshape(-1, 2).tolist()
-    if not (runs := [run for run in edges if run[1] - run[0] >= BLIP_FRAMES]):
+    if not (runs := [run for run in runs_of(depths == 0) if run[1] - run[0] >= BLIP_FRAMES]):
         return [], 0
     pauses_s = np.array([depths[one[1] : other[0]].sum() / FRAMES_PER_S for one, other in pairwise(runs)])
     largest = [at for at in np.argsort(-pauses_s)[: count - 1].tolist() if pauses_s[at] >= LEAST_PAUSE_S]

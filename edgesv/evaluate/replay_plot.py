@@ -13,7 +13,7 @@ from edgesv.decision.decision import Decision
 from edgesv.decision.verifier import Verifier
 from edgesv.errors import ConfigError
 from edgesv.store.files import replacing
-from edgesv.units import FRAMES_PER_S, RATE_HZ, Floats
+from edgesv.units import FRAMES_PER_S, RATE_HZ, Floats, runs_of
 
 SCORE_EVERY_S = 0.24
 MOST_POINTS, MOST_PEOPLE, MOST_LABELS, LONGEST_LABEL = 8000, 6, 45, 16
@@ -29,8 +29,8 @@ class _Trace:
 
     def note(self, verifier: Verifier, backend: Backend) -> None:
         for utterance in verifier.utterances:
-            edges = np.flatnonzero(np.diff(utterance.counted, prepend=False, append=False)) / FRAMES_PER_S
-            self.counted_s += [(utterance.start_s + start, stop - start) for start, stop in edges.reshape(-1, 2)]
+            runs_s = np.array(runs_of(utterance.counted)) / FRAMES_PER_S
+            self.counted_s += [(utterance.start_s + start, stop - start) for start, stop in runs_s]
         growing = verifier.growing
         due = [growing] if growing and growing.end_s >= self._scored_s + SCORE_EVERY_S else []
         for utterance in filter(enough_speech, verifier.utterances + due):

@@ -53,7 +53,7 @@ def streaming_graph(bundle: Bundle) -> onnx.ModelProto:
     metadata = {
         "version": FORMAT_VERSION,
         "names": list(bundle.voices),
-        "threshold": float(backend.thresholds(bundle.false_accept_rate / len(bundle.voices)).max()),
+        "threshold": float(backend.thresholds(backend.pair_rate).max()),
         "frame_span_samples": frame_processor.front_end.span_samples,
     }
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})

@@ -15,6 +15,10 @@ def _packed(llrs: Floats) -> Ints:
     return np.asarray((np.round(llrs * STEPS_PER_NAT).astype(np.int64) << LENGTH_BITS) + 1)
 
 
+def _unpacked(paths: Ints) -> tuple[Floats, Ints]:
+    return (paths >> LENGTH_BITS) / STEPS_PER_NAT, paths & (2**LENGTH_BITS - 1)
+
+
 class Lattice:
     """With each row, a path stays in its state, moves on one or skips one. It may also wait out a pause."""
 
@@ -37,9 +41,9 @@ class Lattice:
             totals[entries], totals[gaps] = 0, UNREACHABLE
             np.maximum(np.maximum(totals[1:-1], totals[:-2] - skip) + move, totals[2:] + stay, out=totals[2:])
             totals.take(self._last, out=end)
-        return (ends >> LENGTH_BITS) / STEPS_PER_NAT, ends & (2**LENGTH_BITS - 1)
+        return _unpacked(ends)
 
-    def best_so_far(self) -> Floats:
-        """Of each template's paths, finished or not."""
+    def unfinished(self) -> tuple[Floats, Ints]:
+        """The total and the length of each template's best path so far, wherever in the template it is."""
         starts = self._first - GAP_STATES * np.arange(1, len(self._first) + 1)
-        return np.asarray((np.maximum.reduceat(self._totals[self._states], starts) >> LENGTH_BITS) / STEPS_PER_NAT)
+        return _unpacked(np.maximum.reduceat(self._totals[self._states], starts))

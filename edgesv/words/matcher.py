@@ -7,12 +7,13 @@ import numpy as np
 
 from edgesv.settings import FeatureSettings
 from edgesv.units import Floats, Ints
+from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.utterance import Utterance
 from edgesv.words.alignment import Lattice
-from edgesv.words.rows import Pooling
+from edgesv.words.rows import FRAMES_PER_ROW, Pooling
 from edgesv.words.word_net import BANDS, HEARD_DELAY_ROWS, WordNet
 
-SHARPNESS = 1.3
+SHARPNESS = 0.8  # the network is too sure of itself: real takes differ more than its training copies did
 PAUSE_SHARE = 0.2
 # A word must beat the filler, which is any sound of that person's, by a margin in each row. One odd row cannot sink it.
 FILLER_MARGIN, LOWEST_LLR, PAUSE_COST = 1.0, -3.0, 0.5
@@ -43,7 +44,6 @@ class Templates:
 class WordMatcher:
     def __init__(self, settings: FeatureSettings, net: WordNet) -> None:
         self.pooling, self._net = Pooling(settings), net
-        self.context_rows = net.heard.context_rows
         self._pause = net.take_vectors(np.full((9, BANDS), -np.inf))[4:5]
 
     def heard(self, bands: Floats, noise_power: Floats) -> Floats:
@@ -51,6 +51,13 @@ class WordMatcher:
         rows, noise = self.pooling.rows(bands), self.pooling.pooled(noise_power)
         rows[rows.sum(axis=1) < GATED_SHARE * noise.sum()] = noise  # a noise gate's zeros are a pause
         return SHARPNESS * self._net.heard_vectors(rows, noise)
+
+    def heard_since(self, endpointer: Endpointer, frame: int, quiet_frames: int = 0) -> Floats:
+        """The vectors of a stream's rows from an even `frame`, as if `quiet_frames` of noise followed."""
+        assert endpointer.noise
+        first, power = max(0, frame - FRAMES_PER_ROW * self._net.heard.context_rows), endpointer.noise.power
+        bands = np.concatenate([endpointer.bands_since(first), np.tile(power, (quiet_frames, 1))])
+        return self.heard(bands, power)[(frame - first) // FRAMES_PER_ROW :]
 
     def _states(self, take: Floats) -> Floats:
         """A take's pauses are cut short, since a path can wait but hardly hurry."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgesv.units import Floats
 from edgesv.vad.utterance import Utterance
-from edgesv.words.digits import Spotted, spot_digits
+from edgesv.words.digits import DigitDecoder
 from edgesv.words.matcher import Templates, WordMatcher
 
 MOST_COMPILED = 32
@@ -30,8 +30,8 @@ class Vocabulary:
     def _compile_digits(self, name: str) -> Templates:
         return self.matcher.templates([take for _, take in self.digits[name]])
 
-    def spot_digits(self, name: str, heard: Floats) -> list[Spotted]:
-        return spot_digits(heard, self._digit_templates(name), np.array([digit for digit, _ in self.digits[name]]))
+    def digit_decoder(self, name: str) -> DigitDecoder:
+        return DigitDecoder(self._digit_templates(name), np.array([digit for digit, _ in self.digits[name]]))
 
     def colour_db(self, name: str, answer: Utterance, digits: Sequence[int]) -> tuple[float, ...]:
         """One person saying the same words twice differs mainly by the microphone."""

@@ -110,6 +110,22 @@ def test_two_near_misses_of_one_voice_add_up_unless_far_apart():
     assert opens(look(6.5), look(6.5, 30)) == [False, False]
 
 
+def test_pooled_speech_pays_less_for_the_tries_before_it_than_speech_alone():
+    accumulator = Accumulator(backend_of())
+    decisions = [accumulator.weigh(look(3, at)) for at in (0, 10, 20, 30)]
+    assert [one.threshold for one in decisions] == pytest.approx(7 + np.log([1, 2, 3, 4]))
+    assert decisions[-1].score == pytest.approx(6)
+
+
+def test_a_strangers_second_try_does_not_reach_the_members_speech_either():
+    assert opens(look(6.9), look(4, 6, STRANGER), look(4, 12, STRANGER)) == [False] * 3
+
+
+def test_a_small_household_gets_no_lower_bar_for_an_answer():
+    thresholds = [Accumulator(backend_of(people), 5).weigh(look(0)).threshold for people in (1, 5, 10)]
+    assert thresholds == pytest.approx(7 + np.log([5, 5, 10]))
+
+
 def test_a_stranger_gains_nothing_by_following_a_member():
     assert opens(look(6.9), look(6.5, 6, STRANGER)) == [False, False]
 

@@ -115,7 +115,13 @@ def test_when_unsure_it_asks_again_and_adds_the_evidence(taught):
     found = events(replace(taught, site=replace(taught.site, offset=SiteOffset(raised))), spoken_digits, None)
     assert kinds(found)[:4] == ["started", "challenge", "unsure", "challenge"]
     assert found[2].cause == "voice"
-    assert kinds(found).count("challenge") <= 3
+    assert kinds(found).count("challenge") <= 4
+
+
+def test_an_answer_is_held_to_the_bar_of_a_household_of_five(taught):
+    bar = taught.backend.thresholds(taught.false_accept_rate / 5)[0]
+    (replayed,) = taught.verifier(expect=(4, 7, 2, 9)).decisions([scene(2, spoken_digits((4, 7, 2, 9)), 1)])
+    assert events(taught, spoken_digits)[-1].decision.threshold == replayed.threshold == pytest.approx(bar)
 
 
 @pytest.mark.parametrize("greeting", [demo("member"), demo("voice-a")[: 20 * RATE], spoken_digits(range(10))])
@@ -136,7 +142,7 @@ def test_a_noise_gate_that_sends_zeros_works(taught):
 def test_an_attempt_with_no_answer_ends_in_time(taught, answer):
     time_s, last = list(visit(door_of(taught), None, lambda _: answer, NOISE))[-1]
     assert last.kind == "refused"
-    assert last.cause == ("voice" if answer.any() else "timing")
+    assert last.cause == "timing"
     assert 9 < time_s < 17
 
 

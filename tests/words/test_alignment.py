@@ -1,7 +1,6 @@
 import numpy as np
 
 from edgesv.words.alignment import Lattice
-from edgesv.words.digits import Spotted, answer_among
 
 WORDS = np.array([1, 2, 3, 7, 8, 9])
 
@@ -30,9 +29,3 @@ def test_lingering_gains_nothing_and_a_pause_costs_little():
 
 def test_a_path_cannot_cross_from_one_template_into_the_next():
     assert ends([1, 2, 3, 8, 9])[0][-1, 1] == 7.5
-
-
-def test_each_digit_must_beat_its_rivals():
-    four, seven = Spotted(0, 20, 4, 60, 3), Spotted(25, 45, 7, 60, 3)
-    assert answer_among([four, seven, Spotted(26, 44, 1, 50, 2.5)], (4, 7)) == [four, seven]
-    assert answer_among([four, seven, Spotted(26, 44, 1, 59.5, 3)], (4, 7)) is None
