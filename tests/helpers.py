@@ -131,3 +131,8 @@ def logged(home, event=None):
 def spoil_model(home, name, kind="voice"):
     with home.people() as people, people.transaction() as connection:
         connection.execute("UPDATE models SET data = substr(data, 500) WHERE name = ? AND kind = ?", (name, kind))
+
+
+def spoil_record(home, name):
+    with home.people() as people, people.transaction() as connection:
+        connection.execute("UPDATE people SET access = substr(access, 3) WHERE name = ?", (name,))

@@ -21,9 +21,9 @@ def pip(*words: object) -> None:
 
 
 def edgesv_wheel(folder: Path) -> str:
-    """As a requirement, with the extras of a door."""
+    """As a requirement, with the extras of a door that also serves."""
     pip("wheel", "--no-deps", "--wheel-dir", folder, PROJECT)
-    return f"{next(folder.glob('edgesv-*.whl'))}[confirm,door]"
+    return f"{next(folder.glob('edgesv-*.whl'))}[confirm,door,serve]"
 
 
 def bootstrap(root: Path, packages: str) -> None:

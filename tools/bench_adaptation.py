@@ -19,7 +19,7 @@ from edgesv.store.creation import choose_models
 from edgesv.store.profile import load_profile
 from edgesv.store.voices import learn
 
-DAYS, HOUSEHOLD = 30, 5
+DAYS, HOUSEHOLD, EQUAL_PAIR_RATE = 30, 5, 0.001
 
 
 def evidence_of(looks: list[Look]) -> Evidence:
@@ -30,7 +30,7 @@ def evidence_of(looks: list[Look]) -> Evidence:
 def excess(bundle: Bundle, name: str, tries: list[Evidence]) -> np.ndarray:
     """How far over that person's threshold each try is."""
     backend = bundle.backend
-    thresholds = backend.thresholds(backend.false_accept_rate / len(backend.names))
+    thresholds = backend.thresholds(backend.pair_rate)
     return np.array([(backend.llrs(one) - thresholds)[backend.names.index(name)] for one in tries])
 
 
@@ -56,10 +56,10 @@ def main(bundle: Bundle, heard: Heard) -> None:
             for some in (tries[name][half:], similar, everyone)
         ]
 
-    found = zip(*in_parallel(month, names, "", no_progress), strict=True)
-    for label, rows in zip(
-        ("members", "the most similar strangers", "all strangers"), map(np.hstack, found), strict=True
-    ):
+    found = list(map(np.hstack, zip(*in_parallel(month, names, "", no_progress), strict=True)))
+    refused = (found[0] < np.quantile(found[-1], 1 - EQUAL_PAIR_RATE, axis=1, keepdims=True)).mean(axis=1)
+    print(f"refused before and after, with each set for {EQUAL_PAIR_RATE:.1%} of pairs: {refused.round(3)}")
+    for label, rows in zip(("members", "the most similar strangers", "all strangers"), found, strict=True):
         passed, highest = (rows >= 0).sum(axis=1), np.quantile(rows, 0.99, axis=1).round(2)
         print(f"{label}, {rows.shape[1]} tries, before and after: passed {passed}; 99% are under {highest}")
 

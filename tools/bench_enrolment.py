@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from bench_scale import PEOPLE, grown
 from corpus import CAMPPLUS, CORPUS, timed
-from door_scenes import ROOMS, scenes, visit
+from door_scenes import HISS, ROOMS, scenes, visit
 from rich.console import Console
 
 from edgesv import create_home, enroll
@@ -70,7 +70,22 @@ def guided(work: Path) -> None:
         print(f"{name}: taught in {taught_s:.0f} s, tried by {visitor.heard_s:.0f} s, opened for {opened}", flush=True)
 
 
+def memos(work: Path) -> list[Path]:
+    """A guest's talk, passphrase and counting, and someone else's ten digits."""
+    guest, other = (visit.Speaker(folder) for folder in sorted((CORPUS / "words").iterdir())[:2])
+    rng = np.random.default_rng(0)
+    runs = [
+        [guest.say(rng.choice(guest.others, 48), range(10), rng)],
+        [np.pad(guest.say(guest.phrase, [take], rng), (0, RATE_HZ)) for take in range(3)],
+        [guest.say([digit], [take], rng) for take in range(3) for digit in range(10)],
+        [other.say([digit], [0], rng) for digit in range(10)],
+    ]
+    spoken = (np.concatenate([np.pad(one, (0, RATE_HZ // 2)) for one in run]) for run in runs)
+    return [scenes.write(work / f"{at}.wav", scenes.in_noise(one, HISS, 45, rng)) for at, one in enumerate(spoken)]
+
+
 def commands(work: Path) -> None:
+    talk, phrase, counting, prompts = memos(work)
     for count in (50, 500):
         enroll(
             one := create_home(work / f"one{count}"),
@@ -84,9 +99,11 @@ def commands(work: Path) -> None:
             ("edgesv", "rename", "p3", "q"),
             ("edgesv", "access", "q", "--more-time"),
             ("edgesv", "remove", "q", "--recordings-only", "--yes"),
+            ("edgesv-train", "enroll", "guest", talk, "--passphrase", phrase, "--counting", counting),
+            ("edgesv-train", "prompts", prompts),
             ("edgesv-train", "rebuild", "--profile", "paper", "--go-on"),
         ):
-            print(count, *words[1:], timed(*words, "--home", home.path), flush=True)
+            print(count, *words[1:3], timed(*words, "--home", home.path), flush=True)
 
 
 if __name__ == "__main__":

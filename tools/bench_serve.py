@@ -65,12 +65,15 @@ def short_commands(home: Home) -> None:
         (judge := CommandJudge(one.fresh_endpointer(30), one.backend)).hear(wave)
         return judge.finish()
 
-    def tried(at: int) -> list[tuple[bool, str | None, float]]:
+    def tried(at: int) -> list[tuple[bool, str | None, float, float]]:
         vector = peer_embedding((wave := short_command(at))[round(BEFORE_S * RATE_HZ) : -round(0.5 * RATE_HZ)])
-        return [
-            (TRIES[at][0] in one.voices, judged(one, wave).speaker, max(prints[name] @ vector for name in one.voices))
-            for one in homes
-        ]
+        rows = []
+        for one in homes:
+            verdict, peer_score = judged(one, wave), max(prints[name] @ vector for name in one.voices)
+            decision = verdict.decision
+            excess = decision.score - decision.threshold if decision and decision.nearest else -np.inf
+            rows.append((TRIES[at][0] in one.voices, verdict.speaker, peer_score, excess))
+        return rows
 
     rows = [
         (TRIES[at][0], *row)
@@ -78,12 +81,13 @@ def short_commands(home: Home) -> None:
         for row in own
     ]
     members, strangers = ([row for row in rows if row[1] == wanted] for wanted in (True, False))
-    threshold = np.quantile([row[3] for row in strangers], 0.999, method="higher")
+    thresholds = np.quantile([row[3:] for row in strangers], 0.999, axis=0, method="higher")
+    peer, ours = np.mean([row[3:] <= thresholds for row in members], axis=0)
     print(
         f"{len(members)} members' and {len(strangers)} strangers' commands. edgesv: refused"
         f" {np.mean([row[2] != row[0] for row in members]):.0%}, let in {sum(bool(row[2]) for row in strangers)},"
-        f" misnamed {sum(row[2] not in (None, row[0]) for row in members)}. The peer, set for 0.1% with hindsight:"
-        f" refused {np.mean([row[3] <= threshold for row in members]):.0%}",
+        f" misnamed {sum(row[2] not in (None, row[0]) for row in members)}. Set for 0.1% with hindsight,"
+        f" edgesv refused {ours:.0%} and the peer {peer:.0%}",
         flush=True,
     )
 

@@ -87,6 +87,7 @@ def main(heard_at: Callable[[Bundle, Scene], Heard] = hear) -> None:
     report("Two tries in 10 s", bundle, heard_at(bundle, TWICE), 5)
     on_end = [(name, in_a_row([looks for who, looks in porch.tries if who == name])) for name in porch.voices]
     report("A minute of tries", bundle, replace(porch, tries=on_end), 5)
+    report("The first of those alone", bundle, replace(porch, tries=list(dict(porch.tries[::-1]).items())), 5)
     report("Just after a member's miss", bundle, porch, 5, strangers_follow)
     for label, scene in SCENES.items():
         heard = heard_at(bundle, scene)

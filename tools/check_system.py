@@ -27,6 +27,7 @@ from edgesv.units import RATE_HZ
 
 PACKAGES = "systemd,systemd-sysv,udev,dbus,kmod,sudo,procps,alsa-utils,python3-venv,libportaudio2"
 KERNEL = "linux-image-arm64"
+MACHINE = "-M virt -cpu cortex-a72 -smp 2 -m 1024 -nographic -nic none -no-reboot"
 BOOT_MODULES = ("virtio_mmio", "virtio_blk", "crc32c_generic", "ext4")
 RELAY_LINE, PROMPT = 5, "guest-ready> "
 HOME = "/home/pi/.local/share/edgesv"
@@ -34,6 +35,16 @@ CONFIG = f"""\
 sound: {{microphone: ",1)", loudspeaker: "null"}}
 door: {{unlock_s: 10, let_recordings_open_the_door: true, any_speech_starts_an_attempt: true}}
 pins: {{chip: /dev/gpiochip0, relay: {{gpio: {RELAY_LINE}, active: high}}, door_sensor: {{gpio: 6, active: low}}}}
+"""
+SATELLITE = f"""
+import socket, sys
+from wyoming.audio import AudioChunk, AudioStop
+from wyoming.event import read_event, write_event
+with socket.create_connection(("127.0.0.1", 10350)).makefile("rwb") as file:
+    hiss = open("/mnt/hiss.raw", "rb").read()
+    write_event(AudioChunk({RATE_HZ}, 2, 1, hiss + open(sys.argv[1], "rb").read() + hiss).event(), file)
+    write_event(AudioStop().event(), file)
+    print(read_event(file))
 """
 # What Raspberry Pi OS comes with: a user in the audio and gpio groups, who may use sudo.
 FIRST_BOOT = f"""#!/bin/sh -e
@@ -61,20 +72,7 @@ class Guest:
     def __init__(self, folder: Path, disk: str, init: str = "/sbin/init") -> None:
         self._trace = folder / "trace"
         options = [
-            *(
-                "-M",
-                "virt",
-                "-cpu",
-                "cortex-a72",
-                "-smp",
-                "2",
-                "-m",
-                "1024",
-                "-nographic",
-                "-nic",
-                "none",
-                "-no-reboot",
-            ),
+            *MACHINE.split(),
             *("-kernel", folder / "kernel", "-initrd", folder / "initrd"),
             *("-append", f"console=ttyAMA0 quiet panic=1 next={init}"),
             *("-trace", "pl061_set_output", "-D", self._trace),
@@ -184,6 +182,7 @@ def make_kit(kit: Path) -> None:
     pip("download", *AARCH64, "--dest", kit, edgesv_wheel(kit))
     enroll(home := create_home(kit / "laptop"), "Ann", [VOICES / "voice-a.ogg"])
     write_export(home, kit / "door.npz")
+    (kit / "satellite.py").write_text(SATELLITE)
     (kit / "config.yaml").write_text(CONFIG)
     for name, wave in (("hiss", np.zeros(RATE_HZ)), ("member", read_audio(VOICES / "voice-a.ogg")[: 4 * RATE_HZ])):
         hiss = 0.001 * np.random.default_rng(0).standard_normal(len(wave))
@@ -195,7 +194,7 @@ def make_kit(kit: Path) -> None:
 
 def install(guest: Guest) -> None:
     guest.plug_in()
-    guest.run("pip install -q --no-index --no-compile --find-links /mnt 'edgesv[confirm,door]'")
+    guest.run("pip install -q --no-index --no-compile --find-links /mnt 'edgesv[confirm,door,serve]'")
     guest.run(f"edgesv init --from /mnt/door.npz && cp /mnt/config.yaml {HOME}/config.yaml")
     print(guest.run("edgesv doctor || true"))
     guest.run("edgesv test-relay")
@@ -222,6 +221,15 @@ def faults(guest: Guest) -> None:
     assert "Watchdog timeout" in guest.run("sudo journalctl --no-pager -u edgesv")
     guest.speak()
     print("the watchdog restarted a hung daemon, which then opened", flush=True)
+
+
+def serve(guest: Guest) -> None:
+    """Nothing listens upstream, so an error from there shows that a command was passed on."""
+    guest.run("edgesv install-service --upstream tcp://127.0.0.1:10300")
+    assert "UpstreamError" in guest.run("python /mnt/satellite.py /mnt/member.raw")
+    assert "transcript" in guest.run("python /mnt/satellite.py /mnt/hiss.raw")
+    guest.run("systemctl is-active edgesv && sudo systemctl disable --now edgesv-serve")
+    print("beside the door, the hardened `serve` unit passed on a member's command, and not a hiss", flush=True)
 
 
 def power_cut(folder: Path, guest: Guest) -> Guest:
@@ -259,6 +267,7 @@ def main(folder: Path) -> None:
     faults(guest := Guest(folder, "run.img"))
     for _ in range(2):
         guest = power_cut(folder, guest)
+    serve(guest)
     guest.console.close(force=True)
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgesv.audio.channel_choice import ChannelChoice
-from edgesv.audio.resampler import Resampler
+from edgesv.audio.resampler import Resampler, require_rate
 from edgesv.errors import AudioError
 from edgesv.units import RATE_HZ, Floats
 
@@ -21,30 +21,14 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = "-"
 AUDIO_SUFFIXES = {
-    *(
-        ".wav",
-        ".flac",
-        ".ogg",
-        ".oga",
-        ".opus",
-        ".mp3",
-        ".m4a",
-        ".mp4",
-        ".aac",
-        ".webm",
-        ".mka",
-        ".3gp",
-        ".amr",
-        ".wma",
-    ),
-    *(".aif", ".aiff", ".sph", ".au", ".caf", ".w64"),
+    *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".sph", ".au", ".caf", ".w64"),
+    *(".m4a", ".mp4", ".aac", ".webm", ".mka", ".3gp", ".amr", ".wma"),
 }
 # FFmpeg also knows playlists, which would make it open other files and addresses.
 CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aac,matroska,amr,asf,aiff,nistsphere,au,caf"
 UNHURRIED = {"max_size": "32768", "max_probe_packets": "1"}
 PROMPT = {"probesize": "32", "max_probe_packets": "1"}  # else it reads seconds ahead before it gives any
 LONGEST_WAV_BYTES = 2**31
-LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 8000, 384000
 FILE_CHUNK_S, PIPE_CHUNK_S = 4.0, 0.08
 LONGEST_WHOLE_S = 3600
 
@@ -116,8 +100,7 @@ def _chunks(frames: Iterator["AudioFrame"], chunk_s: float, label: str) -> Itera
     if (first := next(frames, None)) is None:
         raise AudioError(f"{label}: holds no samples")
     rate_hz, channels = first.sample_rate, first.layout.nb_channels
-    if not LOWEST_RATE_HZ <= rate_hz <= HIGHEST_RATE_HZ:
-        raise AudioError(f"{label}: {rate_hz} Hz is outside {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz")
+    require_rate(rate_hz, label)
     as_floats = AudioResampler("flt", frame_size=round(chunk_s * rate_hz))
     choose, resample = ChannelChoice(channels, rate_hz), Resampler(rate_hz)
     for frame in chain([first], frames, [None]):

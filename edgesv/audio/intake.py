@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgesv.audio.files import HIGHEST_RATE_HZ, LOWEST_RATE_HZ, read_audio, stream_audio
-from edgesv.audio.resampler import Resampler
+from edgesv.audio.files import read_audio, stream_audio
+from edgesv.audio.resampler import Resampler, require_rate
 from edgesv.errors import AudioError
 from edgesv.units import RATE_HZ, Floats
 
@@ -21,8 +21,7 @@ class Intake:
     """Turns one stream's blocks into the pipeline's samples."""
 
     def __init__(self, sample_rate: int = RATE_HZ) -> None:
-        if not LOWEST_RATE_HZ <= sample_rate <= HIGHEST_RATE_HZ:
-            raise AudioError(f"{sample_rate} Hz is outside {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz")
+        require_rate(sample_rate, "sample_rate")
         self._resample, self._odd_byte = Resampler(sample_rate), b""
 
     def __call__(self, block: Block) -> Floats:

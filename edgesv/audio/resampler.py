@@ -3,7 +3,15 @@
 import numpy as np
 import soxr
 
+from edgesv.errors import AudioError
 from edgesv.units import RATE_HZ, Floats
+
+LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 8000, 384000
+
+
+def require_rate(rate_hz: int, label: str) -> None:
+    if not LOWEST_RATE_HZ <= rate_hz <= HIGHEST_RATE_HZ:
+        raise AudioError(f"{label}: {rate_hz} Hz is outside {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz")
 
 
 class Resampler:

@@ -112,8 +112,9 @@ class Daemon:
                 for action in actions:
                     self._act(action, happened_s)
                 self._report()
-            if isinstance(event, m.Talked) and event.event.decision and (colour_db := event.event.decision.colour_db):
-                self.journal.guarded(partial(note_colour, self.journal.log, colour_db))
+            decision = event.event.decision if isinstance(event, m.Talked) else None
+            if decision and decision.colour_db and not self.dry_run:
+                self.journal.guarded(partial(note_colour, self.journal.log, decision.colour_db))
 
     def _act(self, action: m.Action, happened_s: float) -> None:
         match action:
@@ -228,7 +229,7 @@ class Daemon:
         while self.bridge and self.bridge.complaints:
             self.journal.fault(self.bridge.complaints.pop())
         self.journal.catch_up()
-        if self._chores_s - self._pruned_s >= PRUNE_EVERY_S:
+        if self._chores_s - self._pruned_s >= PRUNE_EVERY_S and not self.dry_run:
             self._pruned_s, keep = self._chores_s, self.config.log
             unix_s = self._local.timestamp() if self._local else None
             self.journal.guarded(lambda: self.journal.log.prune(keep.keep_days, keep.keep_entries, unix_s))

@@ -66,10 +66,11 @@ class Journal:
             self._drop(entry)
             return None
         written_s.append(self._now_s())
-        if not (stored := self.commit(entry, clip)):
-            self._waiting.append(entry) if entry.event in ALARMS and len(self._waiting) < MOST_WAITING else self._drop(
-                entry
-            )
+        stored = self.commit(entry, clip)
+        if not stored and entry.event in ALARMS and len(self._waiting) < MOST_WAITING:
+            self._waiting.append(entry)
+        elif not stored:
+            self._drop(entry)
         self._show(stored or entry)
         return stored or entry
 

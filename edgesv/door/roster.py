@@ -27,7 +27,7 @@ class Roster:
         """Everyone, if anything has changed since the last call."""
         self._follow()
         is_news, self._is_news = self._is_news, False
-        return self._people.all() if is_news else None
+        return self._people.intact() if is_news else None
 
     def __contains__(self, name: object) -> bool:
         self._follow()

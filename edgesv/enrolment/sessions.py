@@ -14,7 +14,7 @@ from edgesv.decision.evidence import Evidence
 from edgesv.dialogue.sounds import Prompts
 from edgesv.enrolment.acoustics import acoustic_problems
 from edgesv.enrolment.advice import door_advice
-from edgesv.enrolment.likeness import other_voices, passes_for, sounds_like
+from edgesv.enrolment.likeness import SAMPLED_UTTERANCES, other_voices, passes_for, sounds_like
 from edgesv.enrolment.speech import FEWEST_S, Found, find_speech, places, speech_pieces, spoken_s, usable_speech
 from edgesv.enrolment.voiceprints import voiceprint_for
 from edgesv.errors import EnrolmentError, ModelError
@@ -27,7 +27,7 @@ from edgesv.units import RATE_HZ
 from edgesv.vad.utterance import Utterance
 
 Existing = Literal["refuse", "add", "replace"]
-SAMPLED_UTTERANCES, TELLING_SPEECH_S = 16, 1.0
+TELLING_SPEECH_S = 1.0
 MAIN_VOICE_RATIO = 2
 
 

@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -45,11 +45,23 @@ def write_backup(home: Home, path: Path) -> None:
             with open_database() as database:
                 database.copy_to(copy.path / database.path.name)
         with _problems_of(copy, f"{home.path}: not backed up"):
-            _checked(copy).refuse_if_damaged()
+            (bundle := _checked(copy)).refuse_if_damaged()
+        if not bundle.voices and _holds_people(path):
+            raise StorageError(f"{path}: holds people, and this home has lost them all; restore it, or delete it first")
         with zipfile.ZipFile(scratch, "w", compresslevel=1, strict_timestamps=False) as archive:
             archive.writestr(MANIFEST, msgspec.json.encode(Manifest(FORMAT_VERSION)))
             for file in sorted(copy.path.iterdir()):
                 archive.write(file, file.name, zipfile.ZIP_DEFLATED if file.suffix == ".db" else zipfile.ZIP_STORED)
+
+
+def _holds_people(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder, suppress(StorageError):
+        _unpack(path, old := Home(folder))
+        with old.people() as people:
+            return any(people.models())
+    return False
 
 
 def _unpack(path: Path, into: Home) -> None:
@@ -89,8 +101,6 @@ def _checked(staged: Home) -> Bundle:
     for open_database in (staged.people, staged.log):
         with open_database() as database:
             database.check()
-    with staged.people() as people:
-        people.all()
     if staged.prompts_file.exists():
         stored_prompts(staged.prompts_file)
     return staged.bundle()

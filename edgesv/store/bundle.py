@@ -13,7 +13,7 @@ import numpy as np
 
 from edgesv.audio.intake import Audio, Block, blocks_of
 from edgesv.decision.accumulator import Accumulator
-from edgesv.decision.answer_rule import LONGEST_ANSWER_S, AnswerRule
+from edgesv.decision.answer_rule import FEWEST_SHARES, LONGEST_ANSWER_S, AnswerRule
 from edgesv.decision.backend import Backend, Stage
 from edgesv.decision.calibration import UNCALIBRATED
 from edgesv.decision.verifier import Verifier
@@ -93,6 +93,9 @@ class Bundle:
     def with_people_of(self, home: "Home") -> "Bundle":
         with home.people() as people:
             voices, damage = load_voices(people.models(), self.site, people.path)
+            intact = {person.name for person in people.intact()}
+        damage += [Damage(name, None) for name in voices if name not in intact]
+        voices = {name: voice for name, voice in voices.items() if name in intact}
         logger.info("%s: %s, %d enrolled", home.path, self.model_label, len(voices))
         if damage:
             logger.warning("%s: %d damaged models are left out; `edgesv doctor` names them", home.path, len(damage))
@@ -197,14 +200,16 @@ class Bundle:
             return Verifier(self.endpointer(), VoiceRule(self.backend, claim), sample_rate)
         endpointer = self.endpointer(LONGEST_ANSWER_S)
         return Verifier(
-            endpointer, AnswerRule(endpointer, Accumulator(self.backend), self.vocabulary, expect, claim), sample_rate
+            endpointer,
+            AnswerRule(endpointer, Accumulator(self.backend, FEWEST_SHARES), self.vocabulary, expect, claim),
+            sample_rate,
         )
 
     def dialogue(
         self, config: Config, prompts: Prompts, aids: Mapping[str, Aids] | None = None, sample_rate: int = RATE_HZ
     ) -> Dialogue:
         door, overhears = config.door, bool(config.mqtt and config.mqtt.publish_heard)
-        barred = self.barred_by(prompts)
+        barred = [] if door.let_recordings_open_the_door else self.barred_by(prompts)
         digits = {name: takes for name, takes in self.vocabulary.digits.items() if name not in barred}
         vocabulary = Vocabulary(self.vocabulary.matcher, digits, self.vocabulary.passphrases)
         options = Options(
@@ -223,7 +228,7 @@ class Bundle:
         """The people as whom the prompts pass. Whoever recorded those at the door would hold all their digits."""
         if prompts not in self._barred:
             scores = self._score_in_quiet(prompts.say(range(10))) or {}
-            thresholds = self.backend.thresholds(self.false_accept_rate / len(self.voices))
+            thresholds = self.backend.thresholds(self.backend.pair_rate)
             self._barred[prompts] = list(compress(scores, map(ge, scores.values(), thresholds)))
         return self._barred[prompts]
 

@@ -97,7 +97,7 @@ class Home:
     def dialogue(self, sample_rate: int = 16000) -> "Dialogue":
         """The daemon's conversation with visitors, as the home is now. It hears `sample_rate` Hz, and plays 16 kHz."""
         with self.people() as people:
-            aids = {person.name: person.aids for person in people.all()}
+            aids = {person.name: person.aids for person in people.intact()}
         return self.bundle().dialogue(self.config(), self.prompts(), aids, sample_rate)
 
     def rename(self, old: str, new: str) -> None:

@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -15,6 +16,7 @@ from edgesv.store.database import Database
 
 LONGEST_NAME = 64
 JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic spelling
+DAMAGED_RECORD = "the record of their hours is damaged; restore a backup, or remove them and enrol them again"
 Kind = Literal["voice", "words", "passphrase", "learnt", "draft"]  # a draft is a digit lesson that was cut short
 
 
@@ -71,35 +73,38 @@ class People(Database):
         ],
     )
 
-    def all(self) -> list[Person]:
-        query = """
+    def _rows(self, condition: str = "1", *values: str) -> list[tuple[Any, ...]]:
+        query = f"""
             SELECT name, consent_date, access, aids, total(speech_s) FILTER (WHERE kind = 'voice'),
                 count(*) FILTER (WHERE kind = 'voice'), max(kind = 'words'), max(kind = 'passphrase'),
                 max(kind = 'voice' AND typeof(recording) = 'blob')
-            FROM people LEFT JOIN models USING (name) GROUP BY name ORDER BY name"""
+            FROM people LEFT JOIN models USING (name) WHERE {condition} GROUP BY name ORDER BY name"""
         with self.errors():
-            rows = self.connection.execute(query).fetchall()
+            return self.connection.execute(query, values).fetchall()
+
+    def _person(self, row: tuple[Any, ...]) -> Person:
+        name, day, access, aids, speech_s, sittings, words, passphrase, recordings = row
         try:
-            return [
-                Person(
-                    name,
-                    date.fromisoformat(day),
-                    msgspec.json.decode(access, type=Access),
-                    speech_s,
-                    sittings,
-                    bool(words),
-                    bool(passphrase),
-                    bool(recordings),
-                    msgspec.json.decode(aids, type=Aids),
-                )
-                for name, day, access, aids, speech_s, sittings, words, passphrase, recordings in rows
-            ]
+            access, aids = msgspec.json.decode(access, type=Access), msgspec.json.decode(aids, type=Aids)
+            taught = bool(words), bool(passphrase), bool(recordings)
+            return Person(name, date.fromisoformat(day), access, speech_s, sittings, *taught, aids)
         except (msgspec.MsgspecError, ValueError, TypeError) as error:
-            raise StorageError(f"{self.path}: damaged: {error}") from error
+            raise StorageError(f"{self.path}: {name}: {DAMAGED_RECORD}") from error
+
+    def all(self) -> list[Person]:
+        return list(map(self._person, self._rows()))
+
+    def intact(self) -> list[Person]:
+        """Those whose own record is whole. One that is not must not keep the others out."""
+        found = []
+        for row in self._rows():
+            with suppress(StorageError):
+                found.append(self._person(row))
+        return found
 
     def one(self, name: str) -> Person:
         self.require(name)
-        return next(person for person in self.all() if person.name == name)
+        return self._person(self._rows("name = ?", name)[0])
 
     def __contains__(self, name: object) -> bool:
         with self.errors():

@@ -9,7 +9,7 @@ import numpy as np
 from edgesv.errors import EdgesvError, ModelError
 from edgesv.speaker.scorer import Session
 from edgesv.store.archive import Header, pack, under, unpack
-from edgesv.store.people import Kind, Model
+from edgesv.store.people import DAMAGED_RECORD, Kind, Model
 from edgesv.store.site import Site
 from edgesv.units import Arrays, Floats
 
@@ -78,11 +78,13 @@ def takes_in(arrays: Arrays) -> list[Floats]:
 
 class Damage(NamedTuple):
     name: str
-    kind: Kind
+    kind: Kind | None  # None for the person's own record
 
     @property
     def text(self) -> str:
         """Without the name, which the log keeps apart."""
+        if not self.kind:
+            return DAMAGED_RECORD
         return f"the {self.kind} model is damaged and is left out; mend it with `edgesv-train {MENDING[self.kind]}`"
 
 

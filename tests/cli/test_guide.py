@@ -3,9 +3,12 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from helpers import RATE, accepted, demo, digits, hiss, scene
 from rich.console import Console
 
+from edgesv.audio.echo import echo_end_sample
+from edgesv.cli.commands import prompts
 from edgesv.cli.enrolling import Terms, from_microphone
 from edgesv.cli.guide import Guide
 from edgesv.cli.lessons import teach_digits
@@ -116,3 +119,16 @@ def test_enrolling_again_goes_on_after_the_talk_and_keeps_no_recording_unasked(h
         ]
     with pytest.raises(EnrolmentError, match="already enrolled"):
         from_microphone(home, "ann", terms, None, voice_only=False)
+
+
+def test_prompts_are_recorded_at_the_microphone(home, monkeypatch):
+    def answer(line):
+        wanted = [int(word) for word in line.split()[1:] if word.isdigit()]
+        return spoken_digits(wanted, "voice-b", pause_s=0.4) if wanted else None
+
+    home.remove("bob")
+    monkeypatch.setattr("edgesv.cli.guide.guided", lambda _, bundle: nullcontext(guide_for(bundle, answer)[0]))
+    assert CliRunner().invoke(prompts.command, ["--home", home.path], catch_exceptions=False).exit_code == 0
+    bundle, said = home.bundle(), home.prompts().say((4, 7, 2, 9))
+    assert echo_end_sample(scene(1, said, 1), spoken_digits([7], "voice-b", pause_s=0.1)) is not None
+    assert bundle.barred_by(home.prompts()) == []

@@ -14,6 +14,7 @@ from helpers import (
     RELAY,
     SENSOR,
     VOICE_ALONE,
+    demo,
     is_locked,
     logged,
     press,
@@ -22,8 +23,10 @@ from helpers import (
     run,
     scene,
     spoil_model,
+    spoil_record,
     wait_for,
     wire,
+    write,
 )
 
 from edgesv import create_home
@@ -32,6 +35,8 @@ from edgesv.door.gpio.guard import Guard
 from edgesv.door.gpio.relay import Relay
 from edgesv.errors import HardwareError, StorageError
 from edgesv.store.config import Pin
+from edgesv.store.files import taking_turns
+from edgesv.store.log import Entry
 
 
 def renamed_over(path):
@@ -83,10 +88,11 @@ def test_a_scrambled_log_lets_nobody_in_unrecorded(home, visit, member, suffix):
     assert pulses(pins) == (len(logged(home, "unlock")) if suffix else 0)
 
 
-def test_one_damaged_person_is_named_and_the_others_get_in(home, visit, member):
+@pytest.mark.parametrize("spoil", [spoil_model, spoil_record])
+def test_one_damaged_person_is_named_and_kept_out_and_the_others_get_in(home, visit, member, spoil):
     pins = wire(home, VOICE_ALONE)
-    spoil_model(home, "bob")
-    visit(home, lambda _: [member])
+    spoil(home, "bob")
+    visit(home, lambda _: [member, scene(3, demo("voice-b")[: 4 * RATE], 2)])
     assert pulses(pins) == 1
     assert [(entry.person, "damaged" in entry.reason) for entry in logged(home, "fault")] == [("bob", True)]
 
@@ -212,3 +218,19 @@ def test_an_attempt_does_not_outlast_a_stop_on_piped_sound(home, member_file):
         daemon.send_signal(signal.SIGCONT)
         daemon.communicate(wav[44:])
     assert (pulses(pins), len(logged(home, "refused"))) == (0, 1)
+
+
+def test_a_stopped_reader_of_the_status_does_not_stop_the_daemon(home):
+    home.status_file.touch()
+    with taking_turns(home.status_file):
+        run("edgesv", "run", "--input", write(home.path.parent / "quiet.wav", scene(1)), home=home)
+    assert logged(home, "stopped")
+
+
+def test_a_dry_run_deletes_nothing_from_the_log(home, member_file):
+    home.config_file.write_text("log: {keep_entries: 100}")
+    with home.log() as log:
+        for _ in range(150):
+            log.append(Entry("exit_button", time_s=time.time()))
+    run("edgesv", "run", "--dry-run", "--input", member_file, home=home)
+    assert len(logged(home, "exit_button")) == 150

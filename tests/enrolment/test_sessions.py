@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import CORPUS, RATE, accepted, demo, hiss, need_shared, scene
+from helpers import CORPUS, RATE, accepted, demo, digit, hiss, need_shared, scene
 
 from edgesv import enroll
 from edgesv.enrolment import teaching
@@ -99,3 +99,19 @@ def test_a_replaced_voice_does_not_live_on_in_the_digits(talking_home_copy):
     enroll(talking_home_copy, "ann", demo("voice-b"), "replace")
     voice = talking_home_copy.bundle().voices["ann"]
     assert (len(voice.sessions["mixture"]), len(voice.words)) == (1, 20)
+
+
+def test_two_people_who_take_turns_are_not_one(home):
+    turns = zip(*(np.array_split(demo(voice)[: 27 * RATE], 9) for voice in ("voice-a", "voice-b")), strict=True)
+    with pytest.raises(EnrolmentError, match="not one person's speech"):
+        enroll(home, "pair", [scene(1, wave, 1) for turn in turns for wave in turn])
+
+
+def test_clean_takes_seldom_draw_the_warning(bundle):
+    need_shared()
+    warned = [
+        teaching.disagreeing(bundle, [teaching.heard_take(bundle, digit(who.name, value, take)) for take in range(3)])
+        for who in (CORPUS / "digits").iterdir()
+        for value in range(10)
+    ]
+    assert sum(map(len, warned)) <= 1

@@ -136,3 +136,7 @@ def test_it_stops_cleanly_with_a_client_connected(home, ears):
     with ExitStack() as stack, serving(home, ears.uri) as uri:
         write_event(Event("ping"), file := stack.enter_context(connect(uri)))
         assert read_event(file).type == "pong"
+
+
+def test_the_papers_scorer_alone_serves_nobody(paper_home):
+    assert "cannot serve" in run("edgesv", "serve", "--upstream", "tcp://127.0.0.1:1", home=paper_home, ok=False).stderr

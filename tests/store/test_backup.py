@@ -3,7 +3,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import demo, logged, rows, run, scene, spoil_model
+from helpers import demo, logged, rows, run, scene, spoil_model, spoil_record
 
 from edgesv import Home, load_export
 from edgesv.store.log import Entry
@@ -89,6 +89,7 @@ def test_what_a_release_stored_still_opens_whole(folder, tmp_path):
         lambda home: home.people_file.write_bytes(b""),
         lambda home: home.config_file.write_text("{"),
         lambda home: spoil_model(home, "bob"),
+        lambda home: spoil_record(home, "bob"),
     ],
 )
 def test_a_damaged_home_leaves_the_last_good_backup(home, tmp_path, spoil):
@@ -96,3 +97,13 @@ def test_a_damaged_home_leaves_the_last_good_backup(home, tmp_path, spoil):
     spoil(home)
     run("edgesv", "backup", backup, home=home, ok=False)
     assert backup.read_bytes() == b"the last good one"
+
+
+def test_a_home_that_lost_its_people_leaves_the_backup_that_holds_them(home, tmp_path):
+    run("edgesv", "backup", backup := tmp_path / "backup", home=home)
+    good = backup.read_bytes()
+    home.people_file.unlink()
+    assert "lost them all" in run("edgesv", "backup", backup, home=home, ok=False).stderr
+    assert backup.read_bytes() == good
+    for _ in range(2):
+        run("edgesv", "backup", tmp_path / "empty", home=home)

@@ -46,9 +46,11 @@ def test_offline_it_says_what_to_fetch_and_where_to_put_it(server, tmp_path):
         download.confirm_model_file("campplus")
 
 
-def test_a_proxy_that_cannot_be_used_is_not_called_a_wrong_hash(server, monkeypatch):
+@pytest.mark.parametrize("scheme", ["socks5", "nonsense"])
+def test_a_proxy_that_cannot_be_used_is_not_called_a_wrong_hash(server, monkeypatch, scheme):
+    go_offline(server)
     monkeypatch.setenv("no_proxy", "")
-    monkeypatch.setenv("http_proxy", f"nonsense://user:secret@127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("http_proxy", f"{scheme}://user:secret@127.0.0.1:{server.server_port}")
     with pytest.raises(ModelError) as caught:
         download.confirm_model_file("campplus")
     assert "pinned hash" not in str(caught.value)

@@ -66,10 +66,12 @@ def command(
         from_files(home, speaker_folders(from_dir, keep_empty=True), terms)
     elif undo_add or forget_learnt:
         with home.people() as people:
-            people.undo_add(clean_name(name)) if undo_add else people.update(clean_name(name), [], dropping=["learnt"])
-        emit({"name": name}) if as_json else say(
-            f"Took back what was {'last added to' if undo_add else 'learnt of'} {name}."
-        )
+            if undo_add:
+                people.undo_add(clean_name(name))
+            else:
+                people.update(clean_name(name), [], dropping=["learnt"])
+        text = f"Took back what was {'last added to' if undo_add else 'learnt of'} {name}."
+        emit({"name": name}) if as_json else say(text)
     elif satellite:
         from_satellite(home, name, terms)
     elif passphrase or counting:

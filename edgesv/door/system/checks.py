@@ -66,7 +66,7 @@ def _models(home: Home, config: Config) -> Iterator[Finding]:
     if unheeded := bundle.unheeded_setting:
         yield Finding("warning", unheeded, "run that, or delete the line")
     with home.people() as people:
-        for person in people.all():
+        for person in people.intact():
             if not person.sittings:
                 yield Finding("warning", f"{person.name} has no voiceprint", "edgesv-train enroll NAME --replace")
     for damage in bundle.damage:
@@ -148,7 +148,7 @@ def _pins(home: Home, config: Config) -> Iterator[Finding]:
 
 def _clock(home: Home, config: Config) -> Iterator[Finding]:
     with home.people() as people:
-        timed = any(person.access.is_timed for person in people.all())
+        timed = any(person.access.is_timed for person in people.intact())
     if timed and not WallClock(config.time).local():
         remedy = "connect to network time, or fit a clock and set `time.clock_has_battery`"
         yield Finding("warning", "not set, so people with hours or a first or last day are refused", remedy)

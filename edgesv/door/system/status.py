@@ -1,11 +1,12 @@
 """The running daemon's health, as other commands and Home Assistant see it."""
 
 import os
+from itertools import count, pairwise
 
 import msgspec
 
 from edgesv.errors import StorageError
-from edgesv.store.files import is_held, storage_errors, taking_turns
+from edgesv.store.files import is_held, storage_errors
 from edgesv.store.home import Home
 
 WRITE_EVERY_S = 60
@@ -30,7 +31,7 @@ def write_status(home: Home, status: Status) -> None:
     """Over the old bytes, which still works when the disk is full."""
     with storage_errors(home.status_file):
         descriptor = os.open(home.status_file, os.O_WRONLY | os.O_CREAT, 0o600)
-        with os.fdopen(descriptor, "wb", 0) as file, taking_turns(home.status_file):
+        with os.fdopen(descriptor, "wb", 0) as file:
             file.write(msgspec.json.encode(status).ljust(FILE_BYTES))
             file.truncate()
 
@@ -40,7 +41,9 @@ def read_status(home: Home) -> Status | None:
     if not is_held(home.require().daemon_lock):
         return None
     try:
-        with storage_errors(home.status_file), taking_turns(home.status_file):
-            return msgspec.json.decode(home.status_file.read_bytes(), type=Status)
+        # A lock would let a stopped reader stop the daemon, so a read that may have met a write is repeated.
+        with storage_errors(home.status_file):
+            reads = (home.status_file.read_bytes() for _ in count())
+            return msgspec.json.decode(next(one for one, again in pairwise(reads) if one == again), type=Status)
     except (StorageError, msgspec.MsgspecError) as error:
         raise StorageError(f"the daemon is starting, or cannot write its status ({error})") from error

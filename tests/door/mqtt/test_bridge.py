@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
-from helpers import BIN, SENSOR, VOICE_ALONE, hiss, logged, need_program, pulses, wait_for, wire
+from helpers import BIN, SENSOR, VOICE_ALONE, hiss, logged, need_program, pulses, run, scene, wait_for, wire
 from paho.mqtt.client import CallbackAPIVersion, Client
 from satellite import Recogniser, serving, transcript
 
@@ -22,6 +22,7 @@ from edgesv import Home
 from edgesv.door import messages as m
 from edgesv.door.mqtt.inbox import Inbox
 from edgesv.errors import ConfigError
+from edgesv.evaluate.synthetic import passphrase, spoken_digits
 
 PASSWORD = "pass word ü"
 ENDLESS_WAV = (
@@ -138,6 +139,18 @@ def test_a_recording_is_heard_but_not_granted(home, broker, member):
         waves.append(member)
         assert wait_for(lambda: broker.events("heard", "heard"))[0]["person"] == "ann"
     assert not broker.events("granted")
+
+
+def test_someone_who_cannot_hear_the_digits_reads_them_and_gets_in(talking_home_copy, broker):
+    pins = wire(home := talking_home_copy, broker.settings())
+    run("edgesv", "access", "ann", "--digits-to-phone", home=home)
+    with door(home) as (_, waves):
+        broker.wait_for_door()
+        waves.append(scene(2, passphrase(), 1))
+        (sent,) = wait_for(lambda: broker.events("challenge", "challenge"))
+        waves.append(scene(3, spoken_digits([int(word) for word in sent["digits"].split()]), 1))
+        assert wait_for(lambda: broker.events("granted"))[0]["person"] == sent["person"] == "ann"
+    assert pulses(pins) == 1
 
 
 def test_a_dry_run_tells_the_broker_nothing(home, broker, member):
