@@ -101,6 +101,8 @@ def _checked(staged: Home) -> Bundle:
     for open_database in (staged.people, staged.log):
         with open_database() as database:
             database.check()
+    with staged.people() as people:
+        people.all()  # the bundle passes over the record of someone who has no voiceprint
     if staged.prompts_file.exists():
         stored_prompts(staged.prompts_file)
     return staged.bundle()

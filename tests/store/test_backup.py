@@ -107,3 +107,10 @@ def test_a_home_that_lost_its_people_leaves_the_backup_that_holds_them(home, tmp
     assert backup.read_bytes() == good
     for _ in range(2):
         run("edgesv", "backup", tmp_path / "empty", home=home)
+
+
+def test_a_damaged_record_is_refused_even_with_no_voiceprint(home, tmp_path):
+    with home.people() as people:
+        people.update("bob", [], dropping=["voice"])
+    spoil_record(home, "bob")
+    assert "bob" in run("edgesv", "backup", tmp_path / "backup", home=home, ok=False).stderr
