@@ -1,4 +1,4 @@
-"""The daemon over a whole day, and live beside the peer's detector.
+"""The daemon over a whole day, and live beside the peer.
 
 python tools/bench_daemon.py day      # 24 hours of street sound and strangers, down a pipe
 python tools/bench_daemon.py live     # needs pulseaudio, and the yardstick's requirements
@@ -9,10 +9,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import soundfile
+from bench_challenge import MEMBERS as TAUGHT
 from bench_challenge import household
 from corpus import CORPUS, YARDSTICK, program, yardstick
 
@@ -25,36 +27,33 @@ from null_sink import NullSink
 
 scenes = yardstick("scenes")
 MEMBERS = sorted((CORPUS / "eval").iterdir())[:5]
-LIVE_S = 30
-PEER_DETECTOR = f"""
-import queue, sys; sys.path.append({str(YARDSTICK)!r})
-import numpy, peer, sounddevice, soxr
+LIVE_S, TALK_S = 60, 30
+SOUND = "sound: {microphone: pulse, loudspeaker: pulse}\n"
+CAPTURE = """
+import queue, time, numpy, sounddevice, soxr
 blocks, rate = queue.SimpleQueue(), sounddevice.query_devices("pulse")["default_samplerate"]
 resampler, copy = soxr.ResampleStream(rate, 16000, 1), lambda data, *_: blocks.put(bytes(data))
 with sounddevice.RawInputStream(rate, int(rate * 0.08), "pulse", 1, "float32", latency=0.16, callback=copy):
     while True:
+"""
+CAPTURE_ALONE = CAPTURE + "        time.sleep(1); [blocks.get() for _ in range(blocks.qsize())]"
+PEER = f"""import sys; sys.path.append({str(YARDSTICK)!r}); import peer{CAPTURE}
         peer.vad.accept_waveform(resampler.resample_chunk(numpy.frombuffer(blocks.get(), "float32")))
+        while not peer.vad.empty():
+            peer.embed(numpy.array(peer.vad.front.samples, "float32"))
+            peer.vad.pop()
 """
 
 
-def memory_mib(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+def peak_mib(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def cpu_ms_per_s(pid: int) -> tuple[float, float]:
-    """Of the main thread, and of all threads, which includes PortAudio's and the sound server's client."""
-
-    def used_ms() -> np.ndarray:
-        threads = {
-            int(task.name): int((task / "schedstat").read_text().split()[0])
-            for task in Path(f"/proc/{pid}/task").iterdir()
-        }
-        return np.array([threads[pid], sum(threads.values())]) / 1e6
-
-    time.sleep(4)
-    before = used_ms()
-    time.sleep(LIVE_S)
-    return tuple(((used_ms() - before) / LIVE_S).round(2).tolist())
+def used_ms(pid: int) -> tuple[float, float]:
+    """By the main thread, and by all threads, which includes PortAudio's and the sound server's client."""
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    threads = {int(task.name): int((task / "schedstat").read_text().split()[0]) / 1e6 for task in tasks}
+    return threads[pid], sum(threads.values())
 
 
 def day(home: Home) -> None:
@@ -74,7 +73,7 @@ def day(home: Home) -> None:
                 if minute % 10 == 0:
                     press(pins)
                 pipe.write(sound)
-                peaks.append(memory_mib(daemon.pid))
+                peaks.append(peak_mib(daemon.pid))
         daemon.stdin.close()
     counts = {event: len(logged(home, event)) for event in ("attempt", "refused", "unlock")}
     print(f"CPU: {(sum(os.times()[2:4]) - before_s) / 86.4:.1f} ms/s")
@@ -84,21 +83,49 @@ def day(home: Home) -> None:
     )
 
 
-def live(home: Home, folder: Path) -> None:
-    sink, sound = NullSink(folder), "sound: {microphone: pulse, loudspeaker: pulse}\n"
+def beside_the_peer(sink: NullSink, homes: dict[str, Home]) -> None:
+    """All listen to one microphone at once, so that whatever else the machine does falls on them alike."""
+    commands = {label: [*program("edgesv"), "run", "--home", home.path] for label, home in homes.items()}
+    commands |= {label: [sys.executable, "-c", code] for label, code in (("capture", CAPTURE_ALONE), ("peer", PEER))}
+    talk = np.concatenate([read_audio(file) for member in MEMBERS for file in sorted((member / "enroll").iterdir())])
+    phrase = np.pad(TAUGHT[0].say(TAUGHT[0].phrase, [3], np.random.default_rng(0)), (RATE_HZ, 3 * RATE_HZ))
+    with ExitStack() as stack:
+        pids = {}
+        for label, command in commands.items():
+            process = stack.enter_context(
+                subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+            )
+            stack.callback(process.terminate)
+            pids[label] = process.pid
+        time.sleep(8)
+        for scene, wave in (("idle", np.zeros(LIVE_S * RATE_HZ)), ("endless talk", talk[: TALK_S * RATE_HZ])):
+            before, start_s = np.array(list(map(used_ms, pids.values()))), time.monotonic()
+            sink.say(wave)
+            rates = (np.array(list(map(used_ms, pids.values()))) - before) / (time.monotonic() - start_s)
+            for label, own, share in zip(pids, rates, rates / rates[-1], strict=True):
+                print(f"{scene}, {label}: (loop, with capture) = {own.round(2)} ms/s, {share.round(2)} of the peer")
+        sink.say(np.concatenate([phrase, talk[: 6 * RATE_HZ], np.zeros(4 * RATE_HZ)]))
+        assert all(logged(home, "attempt") for home in homes.values())
+        print("peak MiB, after an attempt:", {label: round(peak_mib(pid)) for label, pid in pids.items()}, flush=True)
+
+
+def live(folder: Path) -> None:
+    homes = {label: household(folder / label / "home", label == "mixtures") for label in ("mixtures", "confirm")}
+    for home in homes.values():
+        wire(home, SOUND)
+    sink = NullSink(folder)
     os.environ.update(sink.environment)
     sink.start()
-    daemon_command = [*program("edgesv"), "run", "--home", home.path]
-    pins = wire(home, sound)
-    home.config_file.write_text(sound)
-    for label, command in (("edgesv", daemon_command), ("the peer's detector", [sys.executable, "-c", PEER_DETECTOR])):
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as process:
-            print(f"{label}, nobody speaking: (own, with capture) = {cpu_ms_per_s(process.pid)} ms/s", flush=True)
-            process.terminate()
+    beside_the_peer(sink, homes)
+    earlier = len(logged(home, "attempt"))
     for member in MEMBERS:
         enroll(home, member.name, sorted((member / "enroll").iterdir()))
-    wire(home, sound + "door: {let_recordings_open_the_door: true, any_speech_starts_an_attempt: true, unlock_s: 0.2}")
-    with subprocess.Popen(daemon_command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as daemon:
+    pins = wire(
+        home, SOUND + "door: {let_recordings_open_the_door: true, any_speech_starts_an_attempt: true, unlock_s: 0.2}"
+    )
+    with subprocess.Popen(
+        [*program("edgesv"), "run", "--home", home.path], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+    ) as daemon:
         wait_for(lambda: len(logged(home, "started")) == 2)
         for member in MEMBERS:
             sink.say(np.pad(read_audio(member / "same" / "00.flac"), (24000, 0)))
@@ -107,7 +134,9 @@ def live(home: Home, folder: Path) -> None:
     # The attempt's entry is stamped first thing after the decision, so the gap covers both log writes and the sync.
     offset_s = time.time() - time.monotonic()
     pulses_s = [level.monotonic_s + offset_s for level in pins.levels(RELAY) if level.high]
-    gaps_ms = [1000 * (at_s - entry.time_s) for at_s, entry in zip(pulses_s, logged(home, "attempt"), strict=True)]
+    gaps_ms = [
+        1000 * (at_s - entry.time_s) for at_s, entry in zip(pulses_s, logged(home, "attempt")[earlier:], strict=True)
+    ]
     print(f"decision to relay: at most {max(gaps_ms):.1f} ms in {len(gaps_ms)} unlocks")
 
 
@@ -116,6 +145,6 @@ if __name__ == "__main__":
         if sys.argv[1:] == ["day"]:
             day(household(Path(scratch, "home")))
         elif sys.argv[1:] == ["live"]:
-            live(household(Path(scratch, "home")), Path(scratch))
+            live(Path(scratch))
         else:
             sys.exit(__doc__)

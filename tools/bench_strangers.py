@@ -69,7 +69,8 @@ def without_in_cohorts(bundle: Bundle, names: list[str]) -> Bundle:
     kept = ~np.isin(everyone[seeded(0, "cohort").permutation(len(everyone))], names)
 
     def thinned(normaliser: Normaliser) -> Normaliser:
-        return replace(normaliser, cohort=normaliser.cohort[kept.repeat(len(normaliser.cohort) // len(kept))])
+        cohort = np.asarray(normaliser.cohort)
+        return replace(normaliser, cohort=cohort[kept.repeat(len(cohort) // len(kept))])
 
     mixtures = [replace(one, normaliser=thinned(one.normaliser)) for one in bundle.background.mixtures]
     site = replace(

@@ -32,6 +32,7 @@ class Look:
     snr_db: float
     level_dbfs: float
     is_clear: bool
+    is_murmur: bool
     ended: bool
     statistics: list[Floats]
 

@@ -18,7 +18,7 @@ STALL_S = 3.0
 
 class Block(NamedTuple):
     samples: Floats  # mono, 16 kHz
-    captured_s: float  # when its last sample arrived, on the monotonic clock
+    captured_s: float  # when the first of its samples arrived, on the monotonic clock
     after_gap: bool = False  # samples were lost before it
 
 
@@ -60,8 +60,11 @@ class Microphone:
         self._captured.put((bytes(data), time.monotonic(), self._overflowed or status.input_overflow))
         self._overflowed = False
 
-    def read(self, timeout_s: float) -> Block | None:
-        """The next fresh block. Raises AudioError once the device has stalled: unplugging gives no other sign."""
+    def read(self, timeout_s: float, gathered: bool = False) -> Block | None:
+        """The next fresh block, `gathered` with all that wait after it if asked.
+
+        Raises AudioError once the device has stalled: unplugging gives no other sign.
+        """
         dropped = False
         try:
             while True:
@@ -75,7 +78,11 @@ class Microphone:
                 raise AudioError(f"microphone {self.name}: sends nothing; it may be unplugged") from None
             self._overflowed |= dropped
             return None
-        samples = np.frombuffer(data, np.float32)[self._channel - 1 :: self._channel]
+        parts = [data]
+        for _ in range(self._captured.qsize() if gathered else 0):
+            data, _later_s, is_cut_off = self._captured.get()
+            parts, after_gap = [data] if is_cut_off else [*parts, data], after_gap or is_cut_off
+        samples = np.frombuffer(b"".join(parts), np.float32)[self._channel - 1 :: self._channel]
         return Block(self._resample(samples), captured_s, after_gap or dropped)
 
     def blocks(self) -> Iterator[Floats]:

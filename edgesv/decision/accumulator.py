@@ -21,6 +21,7 @@ POOLED_GAP_S, REMEMBERED_S = 12.0, 60.0
 MOST_POOLED = 5
 FOLLOWER_RATIO = 10  # of the rate at which new speech joins earlier speech, to the rate at which it passes alone
 NO_MATCH = "the voice matches nobody closely enough"
+UNCLEAR = "too little speech stands out of the noise"
 
 
 class NearMiss(NamedTuple):
@@ -44,11 +45,17 @@ class Accumulator:
         self._near_misses: deque[NearMiss] = deque(maxlen=100)
 
     def weigh(
-        self, utterance: Utterance, margin: float = 0, gate_llr: float = -np.inf, names: Sequence[str] | None = None
+        self,
+        utterance: Utterance,
+        margin: float = 0,
+        gate_llr: float = -np.inf,
+        names: Sequence[str] | None = None,
+        embedded: list[Floats] | None = None,
     ) -> Decision:
         """`margin` raises the threshold. Under `gate_llr`, the mixtures refuse and spare the confirm model.
 
         Only `names` can be accepted, if given. That never lowers the threshold, since a recording can claim a name.
+        `embedded` are the confirm model's statistics, if they were taken beforehand.
         """
         backend, people = self.backend, len(self.backend.names)
         among = np.arange(people) if names is None else np.array([backend.names.index(name) for name in names])
@@ -60,14 +67,15 @@ class Accumulator:
             )
         refusal = Decision.on(utterance, "reject", NO_MATCH, "voice")
         if not utterance.is_clear:
-            refusal = Decision.on(utterance, "too_short", "too little speech stands out of the noise", "noise")
+            refusal = Decision.on(utterance, "too_short", UNCLEAR, "noise")
         evidence = backend.mixture_evidence(utterance)
-        if backend.confirm and not backend.llrs(evidence)[among].max() >= gate_llr:
+        scores = backend.scores(evidence)
+        if backend.confirm and not backend.fused(scores, evidence.quality)[among].max() >= gate_llr:
             return refusal
-        evidence = backend.confirmed(evidence, utterance)
+        evidence = evidence.joined_by(embedded or backend.confirm_statistics(utterance))
         while self._near_misses and self._near_misses[0].end_s < utterance.end_s - REMEMBERED_S:
             self._near_misses.popleft()
-        llrs, tries = backend.llrs(evidence), len(self._near_misses) + 1
+        llrs, tries = backend.fused(backend.scores(evidence, scores), evidence.quality), len(self._near_misses) + 1
         thresholds = backend.thresholds(self._pair_rate / tries**2) + margin
         for person, pooled in self._pooled_llrs(evidence, llrs - margin, utterance.start_s).items():
             pooled_threshold = backend.thresholds(self._pair_rate / tries)[person] + margin

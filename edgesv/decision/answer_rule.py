@@ -1,8 +1,10 @@
 """Accept only a member's voice saying the digits that were asked for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +12,12 @@ from edgesv.audio.echo import echo_end_sample
 from edgesv.decision.accumulator import NO_MATCH, Accumulator
 from edgesv.decision.backend import enough_speech
 from edgesv.decision.decision import Decision
+from edgesv.decision.voice_rule import EARLY_MARGIN
 from edgesv.errors import ConfigError
 from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, Floats, runs_of
 from edgesv.vad.endpointer import Endpointer
 from edgesv.vad.utterance import Utterance
-from edgesv.words.digits import DigitDecoder, Spotted, answer_among, surely_heard
+from edgesv.words.digits import NEARBY_ROWS, DigitDecoder, Spotted, answer_among, surely_heard
 from edgesv.words.rows import FRAMES_PER_ROW, ROWS_PER_S
 from edgesv.words.transcript import Transcript
 from edgesv.words.vocabulary import Vocabulary
@@ -28,6 +31,31 @@ LEAD_FRAMES, PAD_FRAMES, ECHO_FRAMES, ECHO_HOP_FRAMES = 40, 12, 300, 150
 # A visitor has finished after a long pause, after enough digits, or when only other talk goes on.
 PAUSE_S, AFTER_ALL_DIGITS_S, AFTER_SOME_DIGITS_S = 2.4, 1.0, 3.5
 NOISY_SNR_DB, TELLING_SNR_DB = 0, 5
+FEWEST_HEAD_DIGITS = 3
+
+
+class _Head(NamedTuple):
+    """All but the last digit, embedded while that is being said."""
+
+    digits: list[Spotted]
+    embedded: list[Floats]
+
+    def begins(self, answer: Sequence[Spotted]) -> bool:
+        pairs = zip(self.digits, answer, strict=False)
+        return all(abs(a.start_row - b.start_row) + abs(a.end_row - b.end_row) <= NEARBY_ROWS for a, b in pairs)
+
+
+def _sound_of(digits: Sequence[Spotted], speech: Utterance) -> Utterance:
+    spoken = np.zeros(len(speech.bands), bool)
+    for one in digits:
+        start, stop = one.start_row * FRAMES_PER_ROW - PAD_FRAMES, one.end_row * FRAMES_PER_ROW + PAD_FRAMES
+        spoken[max(0, start) : stop] = True
+    sound = Utterance.joined([speech.part(*span) for span in runs_of(spoken)])
+    return replace(sound, logits=np.ones_like(sound.logits))  # what fits a digit is speech
+
+
+def _best(readings: Iterable[list[Spotted]]) -> list[Spotted]:
+    return max(readings, key=lambda digits: sum(one.llr for one in digits), default=[])
 
 
 class AnswerRule:
@@ -52,6 +80,7 @@ class AnswerRule:
         self._asked, self._claim, self._prompt, self._patience = digits, claim, prompt, patience
         self._free_frame = math.ceil(endpointer.heard_s * FRAMES_PER_S)
         self._transcript: Transcript | None = None
+        self._head: _Head | None = None
         self._spoke_s, self._done = 0.0, False
 
     @property
@@ -71,10 +100,11 @@ class AnswerRule:
         speech = self._endpointer.stretch(transcript.start_frame)
         decoders = transcript.advance(self._candidates(speech), LEAD_FRAMES * stream_ended)
         answers = {name: answer for name, one in decoders.items() if (answer := self._answer_in(one))}
-        heard = (surely_heard(one.words) for one in decoders.values())
-        digits = max(heard, key=lambda own: sum(one.llr for one in own), default=[])
+        digits = _best(surely_heard(one.words) for one in decoders.values())
         is_over = stream_ended or self._has_finished(speech, digits, transcript.rows, heard_s)
         if not (is_over or (answers and all(decoders[name].is_settled(one[-1]) for name, one in answers.items()))):
+            if not answers:
+                self._embed_the_head(speech, decoders.values())
             return None
         if self._passed_over_the_prompt(transcript.start_frame):
             return self.conclude(heard_s, stream_ended)
@@ -82,6 +112,15 @@ class AnswerRule:
 
     def _listen_from(self, frame: int) -> None:
         self._transcript = Transcript(self._endpointer, self._vocabulary, max(frame, self._free_frame))
+        self._head = None
+
+    def _embed_the_head(self, speech: Utterance, decoders: Iterable[DigitDecoder]) -> None:
+        backend, asked = self._accumulator.backend, self._asked[:-1]
+        if self._head or not backend.confirm or len(asked) < FEWEST_HEAD_DIGITS:
+            return
+        heads = (head for one in decoders if (head := answer_among(one.words, asked)) and one.is_settled(head[-1]))
+        if head := _best(heads):
+            self._head = _Head(head, backend.confirm_statistics(_sound_of(head, speech)))
 
     def _answer_in(self, decoder: DigitDecoder) -> list[Spotted] | None:
         answer = answer_among(decoder.words, self._asked)
@@ -124,15 +163,12 @@ class AnswerRule:
         return decision
 
     def _on_the_voice(self, speech: Utterance, answers: dict[str, list[Spotted]]) -> Decision:
-        spoken = np.zeros(len(speech.bands), bool)
-        for one in max(answers.values(), key=lambda answer: sum(one.llr for one in answer)):
-            start, stop = one.start_row * FRAMES_PER_ROW - PAD_FRAMES, one.end_row * FRAMES_PER_ROW + PAD_FRAMES
-            spoken[max(0, start) : stop] = True
-        digits = Utterance.joined([speech.part(*span) for span in runs_of(spoken)])
-        digits = replace(digits, logits=np.ones_like(digits.logits))  # what fits a digit is speech
-        decision = replace(
-            self._accumulator.weigh(digits, names=list(answers)), digits=tuple(self._asked), digits_match=True
-        )
+        answer, decision = _best(answers.values()), None
+        digits, weigh = _sound_of(answer, speech), partial(self._accumulator.weigh, names=list(answers))
+        if self._head and self._head.begins(answer):  # an early look, which spares most members the wait for another
+            decision = weigh(replace(digits, ended=False), EARLY_MARGIN, embedded=self._head.embedded)
+        decision = decision if decision and decision.speaker else weigh(digits)
+        decision = replace(decision, digits=tuple(self._asked), digits_match=True)
         if decision.nearest and decision.close and decision.snr_db >= TELLING_SNR_DB:
             decision = replace(decision, colour_db=self._vocabulary.colour_db(decision.nearest, digits, self._asked))
         if decision.outcome == "accept":

@@ -1,8 +1,9 @@
 """The stages that every decision goes through: scores, normalisation, calibration and the threshold."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import islice
 from operator import add
 
 import numpy as np
@@ -60,13 +61,12 @@ class Backend:
         statistics = [scorer.statistics(utterance) for scorer in self.mixture.scorers]
         return Evidence(statistics, utterance.counted_s, utterance.snr_db)
 
-    def confirmed(self, evidence: Evidence, utterance: Utterance) -> Evidence:
-        """With the confirm model's part, which costs far more than the mixtures'."""
-        more = [scorer.statistics(utterance) for scorer in self.confirm.scorers] if self.confirm else []
-        return replace(evidence, statistics=[*evidence.statistics, *more])
+    def confirm_statistics(self, utterance: Utterance) -> list[Floats]:
+        """The confirm model's part of the evidence, which costs far more than the mixtures'."""
+        return [scorer.statistics(utterance) for scorer in self.confirm.scorers] if self.confirm else []
 
     def evidence(self, utterance: Utterance) -> Evidence:
-        return self.confirmed(self.mixture_evidence(utterance), utterance)
+        return self.mixture_evidence(utterance).joined_by(self.confirm_statistics(utterance))
 
     @cached_property
     def scorers(self) -> list[Scorer]:
@@ -74,17 +74,19 @@ class Backend:
 
     def llrs(self, evidence: Evidence) -> Floats:
         """Each person's, from as many stages as the evidence has. None depends on who else is enrolled."""
-        pairs = zip(self.scorers, evidence.statistics, strict=False)
-        return self._fused(
-            [scorer.scores(statistics, evidence.snr_db) for scorer, statistics in pairs], evidence.quality
-        )
+        return self.fused(self.scores(evidence), evidence.quality)
+
+    def scores(self, evidence: Evidence, known: Sequence[Floats] = ()) -> list[Floats]:
+        """Of each scorer that the evidence has a part for. The first few may be `known` already."""
+        pairs = islice(zip(self.scorers, evidence.statistics, strict=False), len(known), None)
+        return [*known, *(scorer.scores(statistics, evidence.snr_db) for scorer, statistics in pairs)]
 
     def likeness(self, evidence: Evidence, other: Evidence) -> Floats:
         """The LLR that one person spoke both."""
         triples = zip(self.scorers, evidence.statistics, other.statistics, strict=False)
-        return self._fused([scorer.likeness(own, others) for scorer, own, others in triples], evidence.quality)
+        return self.fused([scorer.likeness(own, others) for scorer, own, others in triples], evidence.quality)
 
-    def _fused(self, scores: list[Floats], measures: Sequence[float]) -> Floats:
+    def fused(self, scores: list[Floats], measures: Sequence[float]) -> Floats:
         count = len(self.mixture.scorers)
         llrs = self.mixture.calibration.llrs([*scores[:count], *measures])
         return self.calibration.llrs([*scores[count:], llrs]) if scores[count:] else llrs
@@ -92,7 +94,7 @@ class Backend:
     @cached_property
     def door_offsets(self) -> Floats:
         cues = np.hstack([scorer.cues() for scorer in (self.confirm or self.mixture).scorers])
-        pair_llrs = self._fused([scorer.pair_scores() for scorer in self.scorers], PAIR_QUALITY)
+        pair_llrs = self.fused([scorer.pair_scores() for scorer in self.scorers], PAIR_QUALITY)
         offsets = door_offsets(self.calibration.doors, cues, pair_llrs)
         return self.site_offset.applied(offsets) if self.site_offset else offsets
 

@@ -1,6 +1,6 @@
 """What has been heard of a voice, in a form that adds up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgesv.decision.calibration import quality
 from edgesv.units import Floats
@@ -15,6 +15,10 @@ class Evidence:
     @property
     def quality(self) -> list[float]:
         return quality(self.snr_db, self.counted_s)
+
+    def joined_by(self, statistics: list[Floats]) -> "Evidence":
+        """With those of further scorers."""
+        return replace(self, statistics=[*self.statistics, *statistics])
 
     def __add__(self, other: "Evidence") -> "Evidence":
         counted_s = self.counted_s + other.counted_s

@@ -1,7 +1,6 @@
 """An attempt at the door as a state machine. Its only clock is the samples."""
 
 import random
-import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -68,13 +67,14 @@ class Dialogue:
     ) -> None:
         self._sample_rate = sample_rate
         self._new_endpointer, self._backend, self._vocabulary = endpointer, backend, vocabulary
-        self._prompts, self._options, self.chance = prompts, options, chance or secrets.SystemRandom()
+        self._prompts, self._options, self.chance = prompts, options, chance or random.SystemRandom()
         self.reset()
 
     def reset(self) -> None:
         """Start a new stream, and forget all that was heard."""
         self.endpointer, self._intake = self._new_endpointer(), Intake(self._sample_rate)
-        self._verifier, self._accumulator = Verifier(self.endpointer, None), Accumulator(self._backend, FEWEST_SHARES)
+        self._verifier = Verifier(self.endpointer, None)
+        self._accumulator = Accumulator(self._backend, 1 if self._options.voice_is_enough else FEWEST_SHARES)
         self._deaf_samples, self._resumed_s = 0, -np.inf
         self.cancel()
 
@@ -112,12 +112,13 @@ class Dialogue:
 
     def _hear(self, samples: Floats, ends_a_step: bool) -> list[Event]:
         attempt = self._attempt
-        events = [event for decision in self._verifier.process(samples) for event in self._decided(decision)]
+        # Any further decision of this step was made by a rule that the first has since ended.
+        events = [event for decision in self._verifier.process(samples)[:1] for event in self._decided(decision)]
         if not ends_a_step or self._deaf_samples:
             return events
         if attempt:
             return events or self._expired(attempt)
-        if heard := self._spotter.step(self._verifier.growing or next(iter(self._verifier.utterances), None)):
+        if heard := self._spotter.step(next(iter(self._verifier.utterances), self._verifier.growing)):
             name, phrase = heard
             voice = None if self._options.asks_digits(name) else self._accumulator.weigh(phrase, names=[name])
             events += self._start("a passphrase", name, voice)

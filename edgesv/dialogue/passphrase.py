@@ -14,6 +14,7 @@ from edgesv.words.vocabulary import Vocabulary
 
 LEAST_FIT, SHARED_FIT = 0.8, 0.4  # LLRs a row: to be heard, and to be taken for someone who has the same phrase
 SETTLED_ROWS = 2
+PROMISING_FIT, UNHURRIED_FRAMES = 0.15, 48  # until some path has come so far, no phrase is about to end
 LEAD_FRAMES, PAUSE_FRAMES, LONGEST_FRAMES = 20, 100, 600
 VOICE_RATE = 0.2  # loose: the challenge is what keeps strangers out
 
@@ -27,15 +28,16 @@ class _Track:
     fit: float = -np.inf
     frames: tuple[int, int] = (0, 0)
     has_ended: bool = False
+    is_promising: bool = False
 
 
 class PassphraseSpotter:
-    """It works only while somebody speaks."""
+    """It works only while somebody speaks clearly."""
 
     def __init__(self, endpointer: Endpointer, backend: Backend, vocabulary: Vocabulary) -> None:
         self._endpointer, self._backend, self._vocabulary = endpointer, backend, vocabulary
         self._free_frame = endpointer.frames
-        self._start_frame = self._spoke_frame = -PAUSE_FRAMES
+        self._start_frame = self._spoke_frame = self._due_frame = -PAUSE_FRAMES
         self._tracks: dict[str, _Track] = {}
 
     def step(self, utterance: Utterance | None) -> tuple[str, Utterance] | None:
@@ -43,10 +45,13 @@ class PassphraseSpotter:
         now = self._endpointer.frames
         if now - self._spoke_frame > PAUSE_FRAMES:
             self._tracks = {}
-        if utterance:
+        if utterance and self._endpointer.is_lively:
+            self._spoke_frame = now
+            if self._tracks and now < self._due_frame:
+                return None
             if not self._tracks:
                 self._start_frame = round(utterance.start_s * FRAMES_PER_S) - LEAD_FRAMES
-            self._spoke_frame, start = now, max(self._start_frame, self._free_frame, now - LONGEST_FRAMES)
+            start = max(self._start_frame, self._free_frame, now - LONGEST_FRAMES)
             names = self._backend.likeliest(utterance, list(self._vocabulary.passphrases))
             self._tracks = {
                 name: self._tracks.get(name) or _Track(self._vocabulary.passphrase(name).lattice(), start + start % 2)
@@ -54,6 +59,7 @@ class PassphraseSpotter:
             }
         if self._tracks:
             self._advance()
+            self._due_frame = now if any(one.is_promising for one in self._tracks.values()) else now + UNHURRIED_FRAMES
         return self._heard() if any(one.has_ended and one.fit >= LEAST_FIT for one in self._tracks.values()) else None
 
     def _advance(self) -> None:
@@ -71,8 +77,11 @@ class PassphraseSpotter:
                 track.fit, track.frames = float(fits[row, take]), (end - FRAMES_PER_ROW * int(lengths[row, take]), end)
             track.next_frame += FRAMES_PER_ROW * len(new)
             # While a path that has yet to finish does better, the last word is still to come.
-            is_best = track.fit >= (track.lattice.unfinished()[0] / templates.lengths).max()
-            track.has_ended = bool(is_best) and track.next_frame - track.frames[1] >= FRAMES_PER_ROW * SETTLED_ROWS
+            unfinished_fit = float((track.lattice.unfinished()[0] / templates.lengths).max())
+            track.is_promising = max(unfinished_fit, track.fit) >= PROMISING_FIT
+            track.has_ended = (
+                track.fit >= unfinished_fit and track.next_frame - track.frames[1] >= FRAMES_PER_ROW * SETTLED_ROWS
+            )
 
     def _heard(self) -> tuple[str, Utterance] | None:
         tracks, self._tracks, self._free_frame = self._tracks, {}, self._endpointer.frames

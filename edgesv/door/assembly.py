@@ -13,7 +13,7 @@ from edgesv.door.gpio.panel import Panel
 from edgesv.door.gpio.relay import Wiring, claimed_relay, relock
 from edgesv.door.journal import Journal
 from edgesv.door.roster import Roster
-from edgesv.errors import ConfigError, EdgesvError, StorageError, needs_extra
+from edgesv.errors import EdgesvError, StorageError, needs_extra
 from edgesv.store.config import Config, Pins
 from edgesv.store.files import held, is_held, require_same_file
 from edgesv.store.home import Home
@@ -64,9 +64,7 @@ def assembled(
                 relay = stack.enter_context(claimed_relay(home, Wiring(config.pins.chip, config.pins.relay)))
         if dry_run and recording is None:
             stack.enter_context(microphone_on_loan(home))
-        bundle = home.bundle()
-        if not dry_run and bundle.is_for_experiments:
-            raise ConfigError(f"{home.profile_file}: sounds can pass `likelihood` alone, so it only does a --dry-run")
+        bundle = home.bundle() if dry_run else home.bundle().fit_to_guard(home.profile_file)
         block_ms = bundle.profile.block_ms
         duplex: Duplex = (
             LiveDuplex(home, config.sound, block_ms, lends=not dry_run)
@@ -86,7 +84,7 @@ def assembled(
         stack.callback((roster := Roster(home)).close)
         log = stack.enter_context(home.log(LOG_WAIT_S))
         journal = Journal(log, roster, bundle.model_label, dry_run, duplex.now_s, show)
-        conversation = Conversation(duplex, config, home.prompts(), block_ms)
+        conversation = Conversation(duplex, config, home.prompts())
         if relay:
             stack.callback(relay.lock)  # before anything that might hang as it closes
         yield Daemon(

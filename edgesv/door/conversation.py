@@ -1,11 +1,11 @@
 """Join the dialogue to the door's microphone and loudspeaker."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Mapping
 
-import numpy as np
-
 from edgesv.audio.microphone import Block
+from edgesv.audio.ring import RingBuffer
 from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.dialogue import Dialogue
 from edgesv.dialogue.events import Event
@@ -14,19 +14,19 @@ from edgesv.door import messages as m
 from edgesv.door.duplex import Duplex
 from edgesv.store.bundle import Bundle
 from edgesv.store.config import Config
-from edgesv.units import Floats, level_dbfs
+from edgesv.units import RATE_HZ, Floats, level_dbfs
 
-CLIP_S = 10
+CLIP_SAMPLES = 10 * RATE_HZ
 
 
 class Conversation:
     """Each event that it yields must be acted on before the next is asked for."""
 
-    def __init__(self, duplex: Duplex, config: Config, prompts: Prompts, block_ms: int) -> None:
+    def __init__(self, duplex: Duplex, config: Config, prompts: Prompts) -> None:
         self._duplex, self._config, self._prompts = duplex, config, prompts
         self._dialogue: Dialogue | None = None
         self._pending: deque[Event] = deque()
-        self._recent: deque[Floats] = deque(maxlen=config.log.keep_audio * 1000 * CLIP_S // block_ms)
+        self._recent, self._clip_start = RingBuffer(CLIP_SAMPLES) if config.log.keep_audio else None, 0
         self._quiet_block: Floats | None = None
 
     def use(self, bundle: Bundle, aids: Mapping[str, Aids]) -> list[str]:
@@ -54,7 +54,8 @@ class Conversation:
         if block.after_gap:
             self.rest()
             yield m.Interrupted("samples were lost")
-        self._recent.append(block.samples)
+        if self._recent:
+            self._recent.append(block.samples)
         if not (self._dialogue and self._dialogue.endpointer.in_speech):
             self._quiet_block = block.samples
         if self._dialogue:
@@ -67,9 +68,14 @@ class Conversation:
     def _passed_on(self, events: list[Event]) -> Iterator[m.Event]:
         self._pending.extend(events)
         while self._pending:
-            if (event := self._pending.popleft()).kind == "challenge":
-                self._recent.clear()
+            if (event := self._pending.popleft()).kind == "challenge" and self._recent:
+                self._clip_start = self._recent.end
             yield m.Talked(event)
+
+    @property
+    def idle_s(self) -> float:
+        """How much more sound must come before anything can be made of it."""
+        return self._dialogue.endpointer.due_samples / RATE_HZ if self._dialogue else math.inf
 
     @property
     def noise_dbfs(self) -> float | None:
@@ -77,4 +83,6 @@ class Conversation:
 
     def clip(self) -> Floats | None:
         """The last seconds heard; None unless the owner asked for audio to be kept."""
-        return np.concatenate(self._recent) if self._recent else None
+        if not self._recent or self._clip_start == (end := self._recent.end):
+            return None
+        return self._recent.span(max(self._clip_start, end - CLIP_SAMPLES), end).copy()

@@ -75,6 +75,7 @@ class Daemon:
         if unheeded := self.bundle.unheeded_setting:
             self.journal.fault(unheeded)
         notify("READY=1")
+        descriptors = [*self.panel.descriptors, *([self.bridge.descriptor] if self.bridge else [])]
         while not (self.stopping() or self.duplex.finished):
             block = self.duplex.read()
             now_s = self.duplex.now_s()
@@ -91,6 +92,8 @@ class Daemon:
             if engaged:
                 self._dispatch([m.Tick()], now_s)
             self.panel.show(now_s, engaged, bool(policy.lockout.failures and policy.lockout.remaining_s(self._now())))
+            if not (engaged or self.panel.is_blinking):
+                self.duplex.doze(self.conversation.idle_s, descriptors)
         if self.duplex.finished:
             self._dispatch(self.conversation.finish(), self.duplex.now_s())
         if self.relay:

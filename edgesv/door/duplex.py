@@ -1,7 +1,8 @@
 """Where the daemon's sound comes from and goes to: the real devices, or a file."""
 
+import select
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -15,7 +16,8 @@ from edgesv.store.home import Home
 from edgesv.units import RATE_HZ, Floats
 
 WAIT_S = 0.25
-RETRY_S, LEND_CHECK_S = 2.0, 1.0
+SHORTEST_DOZE_S, LONGEST_DOZE_S = 0.2, 1.1
+RETRY_S, LEND_CHECK_S = 2.0, 0.5
 DEAD_S, REOPEN_DEAD_S = 5.0, 60.0
 # Zeros between words show a noise gate, which sends nothing else while nobody is there.
 WORD_GAP_S, GATED_DEAD_S = 3.0, 24 * 3600.0
@@ -26,6 +28,9 @@ class Duplex(Protocol):
     finished: bool
 
     def now_s(self) -> float: ...
+    def doze(self, seconds: float, descriptors: Sequence[int]) -> None:
+        """Until so much sound has come since the last read, or a descriptor is ready. Each waking is costly."""
+
     def read(self) -> Block | None:
         """Waits for a moment at most."""
 
@@ -43,6 +48,9 @@ class FileDuplex:
 
     def now_s(self) -> float:
         return self._samples / RATE_HZ
+
+    def doze(self, seconds: float, descriptors: Sequence[int]) -> None:
+        pass
 
     def read(self) -> Block | None:
         if (samples := next(self._blocks, None)) is None:
@@ -70,11 +78,17 @@ class LiveDuplex:
         self._microphone: Microphone | None = None
         self._retry_s = self._lend_check_s = self._opened_s = self._read_s = 0.0
         self._sound_s = time.monotonic()
-        self._reopened = self._in_zeros = self._has_heard = False
+        self._reopened = self._dozed = self._in_zeros = self._has_heard = False
         self._dead_s = DEAD_S
 
     def now_s(self) -> float:
         return time.monotonic()
+
+    def doze(self, seconds: float, descriptors: Sequence[int]) -> None:
+        due_s = self._read_s + min(seconds + self._block_ms / 1000, LONGEST_DOZE_S)
+        if seconds > SHORTEST_DOZE_S and (left_s := due_s - time.monotonic()) > 0:
+            select.select(descriptors, [], [], left_s)
+            self._dozed = True
 
     def read(self) -> Block | None:
         now_s = time.monotonic()
@@ -100,7 +114,8 @@ class LiveDuplex:
             self._microphone = Microphone(self._settings.microphone, self._settings.channel, self._block_ms)
             self._opened_s, self._reopened = now_s, True
             self._read_s = time.monotonic()
-        block, before_s, self._read_s = self._microphone.read(WAIT_S), self._read_s, time.monotonic()
+        block, before_s = self._microphone.read(WAIT_S, gathered=self._dozed), self._read_s
+        self._read_s, self._dozed = time.monotonic(), False
         if self._read_s - before_s > BACKLOG_S:
             # The process was held up or stopped. What a sound server kept meanwhile would arrive looking fresh.
             self.close()
@@ -140,7 +155,7 @@ def microphone_on_loan(home: Home) -> Iterator[None]:
         with held(home.microphone_lock) as locked:
             if locked:
                 if is_held(home.daemon_lock):
-                    time.sleep(LEND_CHECK_S + 2 * WAIT_S)
+                    time.sleep(LEND_CHECK_S + LONGEST_DOZE_S + WAIT_S)
                 yield
                 return
         time.sleep(0.05)

@@ -1,5 +1,8 @@
 """Pins for tests: `pins.chip: fake:FILE`. Every level goes into the file, so other processes can watch and press."""
 
+import ctypes
+import os
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,6 +13,7 @@ from edgesv.store.config import Pin
 from edgesv.store.files import held, storage_errors
 
 FAKE_PREFIX = "fake:"
+IN_MODIFY = 2
 
 
 class Level(NamedTuple):
@@ -38,8 +42,8 @@ class FakePins:
         line.set(False)
         return line
 
-    def input(self, pin: Pin) -> "FakeLine":
-        return FakeLine(self, pin)
+    def input(self, pin: Pin) -> "FakeInput":
+        return FakeInput(self, pin)
 
 
 class FakeLine:
@@ -49,17 +53,45 @@ class FakeLine:
         if not self._claim.enter_context(held(Path(f"{pins.path}.{pin.gpio}"))):
             self.close()
             raise HardwareError(f"GPIO {pin.gpio}: Device or resource busy")
-        self._read_bytes, self._active = 0, False
-        self.changes()
 
     def set(self, active: bool) -> None:
         self._pins.drive(self._gpio, active == self._active_high)
+
+    def close(self) -> None:
+        self._claim.close()
+
+
+def _watch(path: Path) -> int:
+    """A descriptor that is ready when the file has been written. Without inotify it is the file's: always ready."""
+    if (
+        sys.platform == "linux"
+        and (descriptor := (libc := ctypes.CDLL(None)).inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)) >= 0
+    ):
+        libc.inotify_add_watch(descriptor, bytes(path), IN_MODIFY)
+        return int(descriptor)
+    return os.open(path, os.O_RDONLY)
+
+
+class FakeInput(FakeLine):
+    def __init__(self, pins: FakePins, pin: Pin) -> None:
+        super().__init__(pins, pin)
+        self.descriptor = _watch(pins.path)
+        self._claim.callback(os.close, self.descriptor)
+        self._read_bytes, self._active = 0, False
+        self._read()
 
     def is_active(self) -> bool:
         return self._active
 
     def changes(self) -> list[bool]:
-        """Reads only what is new, so a long run does not slow down."""
+        try:
+            os.read(self.descriptor, 4096)
+        except BlockingIOError:
+            return []
+        return self._read()
+
+    def _read(self) -> list[bool]:
+        """Only what is new, so a long run does not slow down."""
         with self._pins.path.open("rb") as file:
             file.seek(self._read_bytes)
             lines = file.read().split(b"\n")[:-1]
@@ -68,6 +100,3 @@ class FakeLine:
         new = [(high == b"1") == self._active_high for _, pin, high in rows if int(pin) == self._gpio]
         self._active = new[-1] if new else self._active
         return new
-
-    def close(self) -> None:
-        self._claim.close()

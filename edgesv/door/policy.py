@@ -2,7 +2,6 @@
 
 import math
 import random
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -51,7 +50,7 @@ class Policy:
         self, settings: Door, lockout: Lockout, counts_failures: bool = True, chance: random.Random | None = None
     ) -> None:
         self._settings, self._counts_failures = settings, counts_failures
-        self._chance = chance or secrets.SystemRandom()
+        self._chance = chance or random.SystemRandom()
         self.people: Mapping[str, Access] = {}
         self.aids: Mapping[str, Aids] = {}
         self.lockout = lockout

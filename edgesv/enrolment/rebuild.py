@@ -24,7 +24,7 @@ from edgesv.store.people import Kind, Model, People, clean_name
 from edgesv.store.profile import load_profile
 from edgesv.store.recordings import unpacked_recording
 from edgesv.store.site import Site
-from edgesv.store.voices import parts_of, stored
+from edgesv.store.voices import less_voiceprint, parts_of, stored
 
 NO_CONFIRM_MODEL = "none"
 BATCH_PEOPLE = 16
@@ -50,7 +50,7 @@ def remade(bundle: Bundle, name: str, models: Sequence[Model]) -> list[Model]:
         if model.kind in ("voice", "learnt") and not model.recording:
             continue
         notes, arrays = parts_of(model, name) if model.kind != "voice" else ({}, {})
-        arrays = {key: array for key, array in arrays.items() if not key.startswith("voice/")}
+        arrays = less_voiceprint(arrays)
         if model.recording:
             pieces = pieces_of(unpacked_recording(model.recording, name))
             voiceprint = voiceprint_for(bundle, pieces)

@@ -11,7 +11,7 @@ from edgesv.graph.frames import NoiseInputs, hear
 from edgesv.graph.scores import mixture_llrs
 from edgesv.store.bundle import Bundle
 from edgesv.units import HOP_SAMPLES
-from edgesv.vad.endpointer import LONGEST_FRAMES
+from edgesv.vad.segmenter import LONGEST_FRAMES
 
 FORMAT_VERSION = 1
 

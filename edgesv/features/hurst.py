@@ -3,19 +3,26 @@
 Averaged over all circular shifts of a window, a wavelet variance is a weighted sum of its periodogram.
 """
 
+from math import comb
+
 import numpy as np
-import pywt
 
 from edgesv.units import Floats
 
-WAVELET = "db6"
+VANISHING_MOMENTS = 6  # the wavelet is Daubechies' db6
 COARSEST_SCALE = 8
+
+
+def _low_pass_gain(angles: Floats) -> Floats:
+    """Daubechies defines the filter by this power gain, so its taps are never needed."""
+    fall, count = np.sin(angles / 2) ** 2, VANISHING_MOMENTS
+    return np.asarray(2 * (1 - fall) ** count * sum(comb(count - 1 + k, k) * fall**k for k in range(count)))
 
 
 def _gain(scale: int, bins: Floats, fft_size: int) -> Floats:
     """The power gain of the detail filter at a scale, at each bin."""
-    wavelet = pywt.Wavelet(WAVELET)
-    low, high = (np.abs(np.fft.fft(taps, fft_size)) ** 2 for taps in (wavelet.dec_lo, wavelet.dec_hi))
+    low = _low_pass_gain(2 * np.pi * np.arange(fft_size) / fft_size)
+    high = np.roll(low, fft_size // 2)
     index = bins.astype(int)
     gain = high[(index << (scale - 1)) % fft_size]
     for level in range(scale - 1):

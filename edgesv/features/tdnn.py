@@ -7,9 +7,10 @@ import numpy as np
 from edgesv.units import Arrays, Floats
 
 
-def _taps(rows: Floats, dilation: int) -> Floats:
-    """Each row after the two that lie `dilation` and twice that before it."""
-    padded = np.concatenate([np.zeros((2 * dilation, rows.shape[1]), np.float32), rows])
+def _taps(rows: Floats, past: Floats) -> Floats:
+    """Each row after the two that lie half and all of `past`'s length before it. `past` moves on."""
+    padded, dilation = np.concatenate([past, rows]), len(past) // 2
+    past[:] = padded[-len(past) :]
     return np.concatenate([padded[: len(rows)], padded[dilation:-dilation], rows], axis=1)
 
 
@@ -24,13 +25,24 @@ class Tdnn:
         """How many earlier rows an output depends on."""
         return int(2 ** (len(self.layers) - 2))
 
-    def __call__(self, inputs: Floats) -> Floats:
-        def layer(number: int, rows: Floats) -> Floats:
-            return np.asarray(rows @ self.layers[number][:-1] + self.layers[number][-1])
+    def no_past(self) -> list[Floats]:
+        """What each layer that looks back has seen at the start of a stream."""
+        dilations = 1, *(2**number for number in range(len(self.layers) - 3))
+        tapped = zip(dilations, [self.layers[0], *self.layers[2:-1]], strict=True)
+        return [np.zeros((2 * dilation, len(layer) // 3), np.float32) for dilation, layer in tapped]
 
-        hidden = np.maximum(layer(1, np.maximum(layer(0, _taps(inputs, 1)), 0)), 0)
-        for number in range(2, len(self.layers) - 1):
-            hidden += np.maximum(layer(number, _taps(hidden, 2 ** (number - 2))), 0)
+    def __call__(self, inputs: Floats, past: list[Floats] | None = None) -> Floats:
+        """With the `past` of the last call, which it updates, the inputs carry on from that call's."""
+
+        def layer(number: int, rows: Floats) -> Floats:
+            outputs: Floats = rows @ self.layers[number][:-1]
+            outputs += self.layers[number][-1]
+            return outputs
+
+        first, *later = past or self.no_past()
+        hidden = np.maximum(layer(1, np.maximum(layer(0, _taps(inputs, first)), 0)), 0)
+        for number, own in enumerate(later, 2):
+            hidden += np.maximum(layer(number, _taps(hidden, own)), 0)
         return layer(-1, hidden)
 
     def to_arrays(self) -> Arrays:

@@ -2,7 +2,6 @@
 
 import threading
 
-from edgesv.errors import ConfigError
 from edgesv.store.bundle import Bundle
 from edgesv.store.files import storage_errors
 from edgesv.store.home import Home
@@ -12,12 +11,7 @@ class Household:
     def __init__(self, home: Home) -> None:
         self._home, self._turn = home, threading.Lock()
         self._stamps = self._stamped()
-        self._bundle = self._vouching(home.bundle())
-
-    def _vouching(self, bundle: Bundle) -> Bundle:
-        if bundle.is_for_experiments:
-            raise ConfigError(f"{self._home.profile_file}: sounds can pass `likelihood` alone, so it cannot serve")
-        return bundle
+        self._bundle = home.bundle().fit_to_guard(home.profile_file)
 
     def _stamped(self) -> list[object]:
         home = self._home.require()
@@ -32,7 +26,7 @@ class Household:
             if (stamps := self._stamped()) != self._stamps:
                 only_people = stamps[1:] == self._stamps[1:]
                 bundle = self._bundle.with_people_of(self._home) if only_people else self._home.bundle()
-                self._bundle = self._vouching(bundle)
+                self._bundle = bundle.fit_to_guard(self._home.profile_file)
                 self._stamps = stamps
             return self._bundle
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgesv.speaker.byte_matrix import Matrix
 from edgesv.units import Arrays, Floats
 
 
@@ -14,7 +15,7 @@ def unit(vectors: Floats) -> Floats:
 @dataclass(frozen=True)
 class Whitener:
     centre: Floats
-    matrix: Floats
+    matrix: Matrix
 
     def __call__(self, vectors: Floats) -> Floats:
         return np.asarray((vectors - self.centre) @ self.matrix)
@@ -27,7 +28,7 @@ class Normaliser:
     Each of `probes` measures how far a voice lies from some part of the cohort.
     """
 
-    cohort: Floats
+    cohort: Matrix
     neighbours: int
     spreads: float
     wccn: Whitener | None = None
@@ -48,13 +49,13 @@ class Normaliser:
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {
-            "cohort": self.cohort,
+            "cohort": np.asarray(self.cohort),
             "neighbours": np.array(self.neighbours),
             "spreads": np.array(self.spreads),
         }
         for number, whitener in enumerate([self.wccn, *self.probes]):
             if whitener:
-                arrays |= {f"centre_{number}": whitener.centre, f"whitener_{number}": whitener.matrix}
+                arrays |= {f"centre_{number}": whitener.centre, f"whitener_{number}": np.asarray(whitener.matrix)}
         return arrays
 
     @classmethod

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgesv.features.voice import VoiceFeatures
 from edgesv.gmm.alpha_gmm import AlphaGmm, moments
+from edgesv.speaker.byte_matrix import Matrix
 from edgesv.speaker.cosine import CosineScorer
 from edgesv.speaker.normalisation import Normaliser, unit
 from edgesv.speaker.scorer import Session
@@ -54,7 +55,7 @@ class SupervectorExtractor:
 
     adapter: Adapter
     mean: Floats
-    nap: Floats
+    nap: Matrix
     emphasis: Floats
 
     def statistics(self, utterance: Utterance) -> Floats:
@@ -68,7 +69,8 @@ class SupervectorExtractor:
         return unit((centred - centred @ self.nap.T @ self.nap) * self.emphasis)
 
     def to_arrays(self) -> Arrays:
-        return {**self.adapter.ubm.to_arrays(), "mean": self.mean, "nap": self.nap, "emphasis": self.emphasis}
+        own = {"mean": self.mean, "nap": np.asarray(self.nap), "emphasis": self.emphasis}
+        return self.adapter.ubm.to_arrays() | own
 
     @classmethod
     def from_arrays(cls, features: VoiceFeatures, arrays: Arrays) -> "SupervectorExtractor":

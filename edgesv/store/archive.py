@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from edgesv.errors import ModelError
+from edgesv.speaker.byte_matrix import ByteMatrix
 from edgesv.units import Arrays
 
 LARGEST_BYTES = 2**29
@@ -30,7 +31,7 @@ def under(prefix: str, arrays: Arrays) -> Arrays:
 
 
 def quantised(arrays: Arrays) -> Arrays:
-    """Large matrices in 8 bits, with a step for each row. `unpack` restores them."""
+    """Large matrices in 8 bits, with a step for each row. `unpack` gives each as a ByteMatrix."""
     small = dict(arrays)
     for name, array in arrays.items():
         if array.ndim == 2 and array.size >= QUANTISE_FROM_VALUES:
@@ -77,7 +78,8 @@ def unpack(
             raise ValueError("it holds values that are not numbers")
         for name in [name for name in arrays if name.endswith(STEPS_SUFFIX)]:
             matrix = name.removesuffix(STEPS_SUFFIX)
-            arrays[matrix] = arrays[matrix] * arrays.pop(name)
+            steps = arrays.pop(name).reshape(len(arrays[matrix]))
+            arrays[matrix] = ByteMatrix(arrays[matrix], steps)  # type: ignore[assignment]
         for migrate in migrations[header["version"] - 1 :]:
             migrate(header, arrays)
         yield header, arrays

@@ -21,7 +21,7 @@ from edgesv.decision.voice_rule import VoiceRule
 from edgesv.dialogue.aids import Aids
 from edgesv.dialogue.dialogue import Dialogue, Options
 from edgesv.dialogue.sounds import Prompts
-from edgesv.errors import EnrolmentError, ModelError, needs_extra
+from edgesv.errors import ConfigError, EnrolmentError, ModelError, needs_extra
 from edgesv.speaker.cosine import CosineScorer
 from edgesv.speaker.embedding import EmbeddingModel, same_model
 from edgesv.speaker.gmm_ubm import LikelihoodModel, LikelihoodScorer, packed
@@ -106,7 +106,9 @@ class Bundle:
         prints: Arrays = {"confirm": np.stack([fit.fingerprint] * 2)} if (fit := self.site.confirm) else {}
         for number, mixture in enumerate(self.background.mixtures):
             prints[mixture_name(number)] = (
-                packed(mixture.ubm) if isinstance(mixture, LikelihoodModel) else mixture.normaliser.cohort[:2]
+                packed(mixture.ubm)
+                if isinstance(mixture, LikelihoodModel)
+                else np.asarray(mixture.normaliser.cohort)[:2]
             )
         return replace(self, voices=dict.fromkeys(map(str, range(count)), Voice().add(prints, speech_s=20)))
 
@@ -127,6 +129,13 @@ class Bundle:
     def is_for_experiments(self) -> bool:
         """Sounds pass the papers' scorer alone, so it guards no door and vouches for no voice."""
         return self.profile.mixture.method == "likelihood" and not self.site.confirm
+
+    def fit_to_guard(self, profile_file: Path) -> "Bundle":
+        if self.is_for_experiments:
+            raise ConfigError(
+                f"{profile_file}: sounds can pass `likelihood` alone, so it cannot serve, and runs only with --dry-run"
+            )
+        return self
 
     @property
     def unheeded_setting(self) -> str | None:

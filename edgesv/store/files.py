@@ -4,7 +4,7 @@ import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from edgesv.errors import StorageError
@@ -80,9 +80,10 @@ def taking_turns(path: Path) -> Iterator[None]:
 
 
 def require_same_file(path: Path, opened: os.stat_result) -> None:
-    with storage_errors(path):
-        if not (path.exists() and os.path.samestat(path.stat(), opened)):
-            raise StorageError(f"{path}: deleted or replaced while in use")
+    with storage_errors(path), suppress(FileNotFoundError):
+        if os.path.samestat(path.stat(), opened):
+            return
+    raise StorageError(f"{path}: deleted or replaced while in use")
 
 
 def move_up(folder: Path) -> None:

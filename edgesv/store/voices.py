@@ -68,8 +68,11 @@ def parts_of(model: Model, label: object) -> tuple[Header, Arrays]:
 def without_voice(words: Model) -> Model:
     """The taught digits alone, with neither their part of the voiceprint nor their recording."""
     notes, arrays = parts_of(words, "the taught digits")
-    templates = {name: array for name, array in arrays.items() if not name.startswith("voice/")}
-    return Model(words.kind, words.speech_s, pack("words model", notes, templates))
+    return Model(words.kind, words.speech_s, pack("words model", notes, less_voiceprint(arrays)))
+
+
+def less_voiceprint(arrays: Arrays) -> Arrays:
+    return {name: array for name, array in arrays.items() if not name.startswith("voice/")}
 
 
 def takes_in(arrays: Arrays) -> list[Floats]:

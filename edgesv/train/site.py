@@ -16,7 +16,7 @@ from edgesv.decision.backend import Backend
 from edgesv.decision.calibration import StrangerTail, calibration_from_tail
 from edgesv.decision.door_offset import SiteOffset
 from edgesv.decision.evidence import Evidence
-from edgesv.decision.voice_rule import look_terms
+from edgesv.decision.voice_rule import EARLY_MARGIN
 from edgesv.errors import AudioError, EnrolmentError
 from edgesv.parallel import Progress, in_parallel
 from edgesv.store.bundle import Bundle
@@ -87,7 +87,7 @@ def _are_many_voices(backend: Backend, strangers: Strangers) -> bool:
 
 def _excess(backend: Backend, looks: Iterator[Utterance]) -> float:
     """How far over the threshold the door's own rule finds a try."""
-    decisions = [Accumulator(backend).weigh(look, *look_terms(look)) for look in looks]
+    decisions = [Accumulator(backend).weigh(look, 0 if look.ended else EARLY_MARGIN) for look in looks]
     return max(
         (one.score - one.threshold for one in decisions if one.score is not None and one.threshold is not None),
         default=-math.inf,

@@ -12,31 +12,27 @@ from edgesv.vad import speech_net
 from edgesv.vad.frame_processor import FrameProcessor
 from edgesv.vad.max_rule import SILENCE_LLR, SpeechDetector
 from edgesv.vad.noise_model import NoiseModel
-from edgesv.vad.noise_tracker import NoiseTracker
-from edgesv.vad.speech_net import DELAY_FRAMES, FRAMES_PER_ROW, PAST_FRAMES, SpeechNet
-from edgesv.vad.utterance import Utterance
+from edgesv.vad.noise_tracker import FALL_NATS, NoiseTracker
+from edgesv.vad.segmenter import LONGEST_FRAMES, Segmenter
+from edgesv.vad.speech_net import CONTEXT_FRAMES, DELAY_FRAMES, FRAMES_PER_ROW, MEAN_FRAMES, SpeechNet
+from edgesv.vad.utterance import Utterance, bursts_of
 
-# Steps depend on the stream alone, so the caller's blocks change nothing. Idle steps are long
-# because calls cost more than arithmetic, and no decision is due within a second of silence.
-FIRST_STEP_FRAMES, IDLE_STEP_FRAMES, SPEECH_STEP_FRAMES = 96, 48, 16
-BURST_FRAMES = 10
+# Steps depend on the stream alone, so the caller's blocks change nothing. Calls cost more than arithmetic, so a step
+# is as long as it can be with no decision falling due. None does within a second of quiet.
+IDLE_STEP_FRAMES, WARY_STEP_FRAMES, SHORT_STEP_FRAMES = 96, 48, 16
+LOOK_FRAMES = 166  # a step ends when an utterance is this long, for an early look at the voice
+LIVELY_FRAMES = 300  # so long after clear speech or a prompt, the next word may be the last
 WAKE_LLR, ASLEEP_LOGIT = 1.0, -6.0
-ONSET_LOGIT, SUSTAIN_LOGIT, SUSTAIN_RANGE = 0.0, -1.0, 6.0
-PAD_FRAMES = 5
-PAUSE_FRAMES = 65
-LONGEST_FRAMES = 500
-NOISE_FRAMES, RELEARN_FRAMES = 300, 96
-HISTORY_FRAMES = LONGEST_FRAMES + 2 * FIRST_STEP_FRAMES
+NOISE_FRAMES, RELEARN_FRAMES, STEADY_RELEARN_FRAMES = 300, 96, 288
+HISTORY_FRAMES = LONGEST_FRAMES + 2 * IDLE_STEP_FRAMES
 LOUDEST_SAMPLE = 1e6
-
-_BURST = np.full(BURST_FRAMES, 1 / BURST_FRAMES, np.float32)
 
 
 class Endpointer:
     """Yields an utterance again and again as it grows, and a last time with `ended` set.
 
     A growing utterance is a view of the ring buffers: use it before asking for the next. An ended one is a copy.
-    Talk that goes on is cut into utterances of about five seconds.
+    One that keeps `history_s` is for following words, and takes short steps all through clear speech.
     """
 
     def __init__(
@@ -48,7 +44,7 @@ class Endpointer:
         history_s: int = 0,
     ) -> None:
         history = HISTORY_FRAMES + history_s * FRAMES_PER_S
-        self._processor, self._net = processor, net
+        self._processor, self._net, self._follows_words = processor, net, history_s > 0
         self._net_front_end = None if processor.settings == speech_net.FEATURES else FrontEnd(speech_net.FEATURES)
         self._tracker = NoiseTracker(detector, start_noise)
         self._span_samples = processor.front_end.span_samples
@@ -56,12 +52,10 @@ class Endpointer:
         self._bands = RingBuffer(history, (processor.front_end.band_count,))
         self._features = RingBuffer(HISTORY_FRAMES, (processor.listening.count,))
         self._llrs, self._logits = RingBuffer(history), RingBuffer(history)
-        self._due_sample = FIRST_STEP_FRAMES * HOP_SAMPLES
-        self._start_frame: int | None = None
-        self._speech_end_frame = 0
-        self._peak = 0.0  # the utterance's best burst
-        self._free_frame = 0  # frames before this belong to an earlier utterance, or were dropped
-        self._learnt_frame = 0
+        self._net_past: list[Floats] = []
+        self._segmenter = Segmenter(self._logits)
+        self._due_sample = IDLE_STEP_FRAMES * HOP_SAMPLES
+        self._learnt_frame = self._lively_until_frame = 0
 
     @property
     def heard_s(self) -> float:
@@ -73,7 +67,12 @@ class Endpointer:
 
     @property
     def in_speech(self) -> bool:
-        return self._start_frame is not None
+        return self._segmenter.start_frame is not None
+
+    @property
+    def is_lively(self) -> bool:
+        """Somebody has just spoken clearly, or been asked to."""
+        return self.frames < self._lively_until_frame
 
     @property
     def frames(self) -> int:
@@ -95,22 +94,21 @@ class Endpointer:
         return self._utterance(frame, self._logits.end, ended=True)
 
     def process(self, block: Floats) -> Iterator[Utterance | None]:
-        """One item for each step that the block completes: None if nobody speaks."""
+        """For each step that the block completes: the utterances that it ends or adds to, or else None."""
         while len(block) >= (missing := self.due_samples):
             self._samples.append(block[:missing])
             block = block[missing:]
-            yield self._step()
+            yield from found if (found := self._step()) else [None]
         self._samples.append(block)
 
     def flush(self) -> Iterator[Utterance]:
         """The stream has ended, and so has any utterance."""
-        if (utterance := self._step()) and utterance.ended:
-            yield utterance
-        if self._start_frame is not None:
-            if self._speech_end_frame == self._logits.end:  # the network has yet to speak of the last frames
+        yield from (utterance for utterance in self._step() if utterance.ended)
+        if self.in_speech:
+            if self._segmenter.speech_end_frame == self._logits.end:  # the network has yet to speak of the last frames
                 self._logits.append(np.zeros(self._bands.end - self._logits.end))
-                self._speech_end_frame = self._logits.end
-            yield self._finish(self._start_frame)
+                self._segmenter.speech_end_frame = self._logits.end
+            yield self._ended(*self._segmenter.finish(self._logits.end))
 
     def utterances(self, blocks: Iterable[Floats]) -> Iterator[Utterance]:
         """The ended utterances of a whole stream."""
@@ -120,22 +118,38 @@ class Endpointer:
 
     def drop_evidence(self) -> None:
         """Nothing heard so far will be part of any utterance. The noise model is kept."""
-        self._start_frame = None
-        self._free_frame = -(-self._samples.end // HOP_SAMPLES)
+        self._segmenter.drop_until(-(-self._samples.end // HOP_SAMPLES))
+        self._lively_until_frame = self.frames + LIVELY_FRAMES
 
-    def _step(self) -> Utterance | None:
-        samples = self._samples.span(self._bands.end * HOP_SAMPLES, self._samples.end)
-        utterance = None
+    def _step(self) -> list[Utterance]:
+        samples, segmenter = self._samples.span(self._bands.end * HOP_SAMPLES, self._samples.end), self._segmenter
+        found: list[Utterance] = []
         if len(samples) >= self._span_samples:
-            first = self._logits.end
-            self._hear(samples)
-            self._follow_noise()
-            utterance = self._segment(first)
-        step = SPEECH_STEP_FRAMES if self.in_speech else IDLE_STEP_FRAMES if self._tracker.rule else FIRST_STEP_FRAMES
-        self._due_sample = self._samples.end + step * HOP_SAMPLES
-        return utterance
+            self._follow_noise(is_steady=self._hear(samples))
+            if not self.noise:
+                segmenter.drop_until(self._logits.end)
+            found += [self._ended(*span) for span in segmenter.advance()]
+            if segmenter.start_frame is not None:
+                found.append(self._utterance(segmenter.start_frame, self._logits.end, ended=False))
+            if found and segmenter.is_clear:
+                self._lively_until_frame = self.frames + LIVELY_FRAMES
+        self._due_sample = self._samples.end + self._step_frames() * HOP_SAMPLES
+        return found
 
-    def _hear(self, samples: Floats) -> None:
+    def _step_frames(self) -> int:
+        start, now = self._segmenter.start_frame, self._logits.end
+        if self._follows_words and self.is_lively and self.noise:
+            return WARY_STEP_FRAMES if start is None else SHORT_STEP_FRAMES
+        if start is None:
+            return IDLE_STEP_FRAMES
+        frames = (
+            max(SHORT_STEP_FRAMES, self._segmenter.earliest_end_frame - now) if self.is_lively else IDLE_STEP_FRAMES
+        )
+        frames = min(frames, to_look) if (to_look := start + LOOK_FRAMES - now) > 0 else frames
+        return frames + frames % FRAMES_PER_ROW
+
+    def _hear(self, samples: Floats) -> bool:
+        """True if it was only more of the noise that is known."""
         if not np.abs(samples).max() < LOUDEST_SAMPLE:  # also true of NaN
             samples[:] = 0
         first, rule = self._bands.end, self._tracker.rule
@@ -146,12 +160,14 @@ class Endpointer:
             bands, features = self._processor.measure(samples, before)
         self._bands.append(bands)
         self._features.append(features)
-        self._classify(not rule or self.in_speech or np.correlate(llrs, _BURST).max() > WAKE_LLR)
+        awake = not rule or self.in_speech or bursts_of(llrs).max() > WAKE_LLR
+        self._classify(awake)
         if not rule:
             self._follow_noise()
             rule = self._tracker.rule
             llrs = rule.llrs(features) if rule else np.full(len(bands), SILENCE_LLR)
         self._llrs.append(llrs)
+        return bool(rule and not awake and features[:, 0].mean() > rule.noise.centre[0] - FALL_NATS)
 
     def _classify(self, awake: bool) -> None:
         stop = self._bands.end // FRAMES_PER_ROW * FRAMES_PER_ROW
@@ -159,43 +175,18 @@ class Endpointer:
             return
         if not awake:
             self._logits.append(np.full(count, ASLEEP_LOGIT))
+            self._net_past.clear()
             return
-        start = max(0, stop - count - PAST_FRAMES)
+        start = max(0, stop - count - MEAN_FRAMES - (0 if self._net_past else CONTEXT_FRAMES))
         if self._net_front_end:
             wave = self._samples.span(start * HOP_SAMPLES, self._samples.end)
             bands = self._net_front_end.bands(np.pad(wave - wave.mean(), (0, HOP_SAMPLES)))[: stop - start]
         else:
             bands = self._bands.span(start, stop)
-        self._logits.append(self._net.logits(bands, count))
+        self._logits.append(self._net.logits(bands, count, self._net_past))
 
-    def _segment(self, first: int) -> Utterance | None:
-        now = self._logits.end
-        origin = max(first + 1 - BURST_FRAMES, self._free_frame)
-        if self.noise and now - origin >= BURST_FRAMES:
-            self._note_bursts(np.correlate(self._logits.span(origin, now), _BURST), origin)
-        if self._start_frame is None:
-            return None
-        # A blip gets less patience, so that it does not become the start of the speech that follows it.
-        patience = min(PAUSE_FRAMES, self._speech_end_frame - self._start_frame)
-        if now - self._speech_end_frame >= patience or now - self._start_frame >= LONGEST_FRAMES:
-            return self._finish(self._start_frame)
-        return self._utterance(self._start_frame, now, ended=False)
-
-    def _note_bursts(self, bursts: Floats, origin: int) -> None:
-        needed, peak = ONSET_LOGIT, float(bursts.max())
-        if self._start_frame is not None:
-            # Faint speech is followed far into the noise. Clear speech has no need of that.
-            needed = max(SUSTAIN_LOGIT, min(self._peak - SUSTAIN_RANGE, ONSET_LOGIT))
-        if peak > needed:
-            (above,) = (bursts > needed).nonzero()
-            if self._start_frame is None:
-                self._start_frame, self._peak = max(origin + int(above[0]) - PAD_FRAMES, self._free_frame), peak
-            self._speech_end_frame, self._peak = origin + int(above[-1]) + BURST_FRAMES, max(self._peak, peak)
-
-    def _finish(self, start: int) -> Utterance:
-        self._start_frame = None
-        self._free_frame = min(self._speech_end_frame + PAD_FRAMES, self._logits.end)
-        return Utterance.joined([self._utterance(start, self._free_frame, ended=True)])
+    def _ended(self, start: int, stop: int) -> Utterance:
+        return Utterance.joined([self._utterance(start, stop, ended=True)])
 
     def _utterance(self, start: int, stop: int, ended: bool) -> Utterance:
         assert self.noise
@@ -203,9 +194,12 @@ class Endpointer:
         bands, llrs, logits = (ring.span(start, stop) for ring in (self._bands, self._llrs, self._logits))
         return Utterance(start / FRAMES_PER_S, self.heard_s, samples, bands, llrs, logits, self.noise, ended)
 
-    def _follow_noise(self) -> None:
-        now = self._logits.end
-        if now - self._learnt_frame >= RELEARN_FRAMES or not self._tracker.rule:
+    def _follow_noise(self, is_steady: bool = False) -> None:
+        now, is_known = self._logits.end, is_steady and self._learnt_frame >= NOISE_FRAMES
+        if (
+            now - self._learnt_frame >= (STEADY_RELEARN_FRAMES if is_known else RELEARN_FRAMES)
+            or not self._tracker.rule
+        ):
             rings = self._features, self._bands, self._logits
             self._tracker.follow(*(ring.span(max(0, now - NOISE_FRAMES), now) for ring in rings))
             self._learnt_frame = now

@@ -15,14 +15,14 @@ MEAN_ROWS = 75
 RESIDUAL_LAYERS = 4
 CONTEXT_ROWS = 2 ** (RESIDUAL_LAYERS + 1)
 DELAY_FRAMES = 10  # it hears this much past the frame that it speaks of
-PAST_FRAMES = FRAMES_PER_ROW * (MEAN_ROWS + CONTEXT_ROWS)
+MEAN_FRAMES, CONTEXT_FRAMES = FRAMES_PER_ROW * MEAN_ROWS, FRAMES_PER_ROW * CONTEXT_ROWS
 
 _band_numbers = np.arange(FEATURES.filters)
 _nearness = np.exp(-0.5 * ((_band_numbers[:, None] - _band_numbers) / 3) ** 2)
 _ACROSS_BANDS = (_nearness / _nearness.sum(axis=0)).astype(np.float32)
 
 
-@lru_cache(8)
+@lru_cache(32)
 def _recent_mean(skipped_rows: int, rows: int) -> Floats:
     lags = np.arange(skipped_rows, rows)[:, None] - np.arange(rows)
     recent = ((lags >= 0) & (lags < MEAN_ROWS)).astype(np.float32)
@@ -44,8 +44,12 @@ def net_inputs(bands: Floats, skipped_rows: int = 0) -> Floats:
 class SpeechNet:
     network: Tdnn
 
-    def logits(self, bands: Floats, frames: int) -> Floats:
-        """The log odds of speech for `frames` frames that end DELAY_FRAMES before `bands` do. Both counts are even."""
+    def logits(self, bands: Floats, frames: int, past: list[Floats]) -> Floats:
+        """The log odds of speech for `frames` frames that end DELAY_FRAMES before `bands` do. Both counts are even.
+
+        `past` is the network's state after the frames before those. If it is empty, it is worked out from `bands`.
+        """
         wanted_rows = frames // FRAMES_PER_ROW
-        inputs = net_inputs(bands, max(0, len(bands) // FRAMES_PER_ROW - wanted_rows - CONTEXT_ROWS))
-        return self.network(inputs)[-wanted_rows:].repeat(FRAMES_PER_ROW)
+        inputs = net_inputs(bands, max(0, len(bands) // FRAMES_PER_ROW - wanted_rows - (0 if past else CONTEXT_ROWS)))
+        past[:] = past or self.network.no_past()
+        return self.network(inputs, past)[-wanted_rows:].repeat(FRAMES_PER_ROW)

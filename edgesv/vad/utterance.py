@@ -12,6 +12,14 @@ from edgesv.vad.noise_model import NoiseModel
 
 CLEAR_LOGIT = 2.5
 SNR_RANGE_DB = (-10.0, 40.0)
+BURST_FRAMES = 10
+
+_BURST = np.full(BURST_FRAMES, 1 / BURST_FRAMES, np.float32)
+
+
+def bursts_of(scores: Floats) -> Floats:
+    """The mean of each run of frames as long as a short syllable."""
+    return np.correlate(scores, _BURST)
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,11 @@ class Utterance:
     def is_clear(self) -> bool:
         """It is surely a voice near the microphone."""
         return self.peak_speech_logit >= CLEAR_LOGIT
+
+    @property
+    def is_murmur(self) -> bool:
+        """Not even a syllable is clear, as in a crowd's talk."""
+        return bool(bursts_of(self.logits).max() < CLEAR_LOGIT)
 
     def part(self, start: int, stop: int) -> "Utterance":
         """Those frames alone."""

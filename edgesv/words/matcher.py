@@ -22,9 +22,8 @@ QUIET_POWER, GATED_SHARE = 0.02, 1e-3
 
 @dataclass(frozen=True)
 class Templates:
-    """Takes laid end to end, and the `filler`'s vectors, of which the last is a pause."""
+    """The `filler` is all of a person's sounds. It begins with the takes, laid end to end, and ends with a pause."""
 
-    vectors: Floats
     lengths: Ints
     filler: Floats
 
@@ -34,7 +33,7 @@ class Templates:
         peak = logits.max(axis=1, keepdims=True)
         ratios = np.exp(logits - peak)
         filler = peak + np.log((1 - PAUSE_SHARE) * ratios.mean(axis=1, keepdims=True) + PAUSE_SHARE * ratios[:, -1:])
-        llrs = np.maximum(heard @ self.vectors.T - filler - FILLER_MARGIN, LOWEST_LLR)
+        llrs = np.maximum(logits[:, : self.lengths.sum()] - (filler + FILLER_MARGIN), LOWEST_LLR)
         return llrs, np.minimum(logits[:, -1] - filler[:, 0], 0) - PAUSE_COST
 
     def lattice(self) -> Lattice:
@@ -67,7 +66,7 @@ class WordMatcher:
     def templates(self, takes: Sequence[Floats], other_takes: Sequence[Floats] = ()) -> Templates:
         states, others = (list(map(self._states, part)) for part in (takes, other_takes))
         filler = np.concatenate([*states, *others, self._net.common_sounds, self._pause])
-        return Templates(np.concatenate(states), np.array(list(map(len, states))), filler)
+        return Templates(np.array(list(map(len, states))), filler)
 
     def fits(self, utterance: Utterance, templates: Templates) -> Floats:
         """Each take's LLR a row, at the stretch of the utterance that it fits best."""

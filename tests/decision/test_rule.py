@@ -48,11 +48,19 @@ def backend_of(people=1, mixture_weight=0):
     return Backend(["ann", *map(str, range(1, people))], mixture, confirm, RATE)
 
 
-def look(score, start_s=0, voice=MEMBER, mixture=0, ended=True, is_clear=True):
+def look(score, start_s=0, voice=MEMBER, mixture=0, ended=True, is_clear=True, is_murmur=False):
     seconds = 3 if ended else 1.7
     times = {"start_s": start_s, "end_s": start_s + seconds, "duration_s": seconds, "speech_s": 1, "counted_s": 1}
     return SimpleNamespace(
-        score=score, mixture=mixture, voice=voice, ended=ended, is_clear=is_clear, level_dbfs=-30, snr_db=10, **times
+        score=score,
+        mixture=mixture,
+        voice=voice,
+        ended=ended,
+        is_clear=is_clear,
+        is_murmur=is_murmur,
+        level_dbfs=-30,
+        snr_db=10,
+        **times,
     )
 
 

@@ -42,4 +42,4 @@ def test_another_kind_a_newer_version_nan_and_pickles_are_refused():
 
 def test_large_matrices_survive_eight_bits():
     matrix = np.random.default_rng(0).standard_normal((100, 1000))
-    assert np.abs(opened(pack("thing", {}, quantised({"a": matrix}))) - matrix).max() < 0.025
+    assert np.abs(np.asarray(opened(pack("thing", {}, quantised({"a": matrix})))) - matrix).max() < 0.025

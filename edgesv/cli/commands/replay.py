@@ -7,12 +7,12 @@ import click
 
 from edgesv.audio.files import stream_blocks
 from edgesv.cli.decisions import describe
+from edgesv.cli.loading import chosen_bundle
 from edgesv.cli.options import FILE, home_option, json_option, model_option, recordings_argument
-from edgesv.cli.output import Failures, emit, say, warn
+from edgesv.cli.output import Failures, emit, say
 from edgesv.cli.progress import progress
 from edgesv.decision.decision import Decision
 from edgesv.errors import AudioError, needs_extra
-from edgesv.export.npz import load_export
 from edgesv.store.home import Home
 
 
@@ -42,9 +42,7 @@ def command(
     """Run each recording through the door's verifier, as a fresh stream. `-` is a WAV stream on standard input."""
     if plot and len(recordings) > 1:
         raise click.UsageError("--plot draws one recording at a time")
-    bundle, failures = load_export(model) if model else home.bundle(), Failures()
-    for damage in bundle.damage:
-        warn(f"{damage.name}: {damage.text}")
+    bundle, failures = chosen_bundle(model, home), Failures()
 
     def decisions_of(file: str) -> Iterator[Decision]:
         verifier, blocks = bundle.verifier(claim, expect), stream_blocks(file, bundle.profile.block_ms)

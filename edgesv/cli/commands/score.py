@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 
 from edgesv.audio.files import stream_audio
+from edgesv.cli.loading import chosen_bundle
 from edgesv.cli.options import home_option, json_option, model_option, recordings_argument
-from edgesv.cli.output import Failures, emit, say, warn
+from edgesv.cli.output import Failures, emit, say
 from edgesv.cli.progress import progress
 from edgesv.errors import AudioError
-from edgesv.export.npz import load_export
 from edgesv.store.home import Home
 
 SHOWN_PEOPLE = 5
@@ -20,9 +20,7 @@ SHOWN_PEOPLE = 5
 @json_option
 def command(recordings: tuple[str, ...], model: Path | None, home: Home, as_json: bool) -> None:
     """Score all the speech of each recording against everyone enrolled. Higher is a better match."""
-    bundle, failures = load_export(model) if model else home.bundle(), Failures()
-    for damage in bundle.damage:
-        warn(f"{damage.name}: {damage.text}")
+    bundle, failures = chosen_bundle(model, home), Failures()
     for file in progress(recordings, "Scoring", len(recordings)):
         with failures.noted(AudioError):
             scores = bundle.score(stream_audio(file))

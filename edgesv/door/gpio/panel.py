@@ -24,6 +24,9 @@ class Panel:
 
         self._talk, self._exit, self._sensor = map(claimed, (pins.talk_button, pins.exit_button, pins.door_sensor))
         self._keyboard, self._lit, self._refused_s = keyboard, False, -REFUSED_BLINK_S
+        lines = filter(None, (self._talk, self._exit, self._sensor))
+        self.descriptors = [*(line.descriptor for line in lines), *([] if keyboard is None else [keyboard])]
+        self.is_blinking = False
         self._led = open_chip(pins.chip).output(pins.led) if pins.led and not dry_run else None
         if self._led:
             stack.callback(self._led.close)
@@ -52,6 +55,7 @@ class Panel:
     def show(self, now_s: float, engaged: bool, locked_out: bool) -> None:
         just_refused = now_s - self._refused_s < REFUSED_BLINK_S
         period_s = LOCKOUT_PERIOD_S if locked_out else REFUSED_PERIOD_S if just_refused else None
+        self.is_blinking = bool(self._led and period_s)
         lit = engaged or (period_s is not None and now_s % period_s < period_s / 2)
         if self._led and lit != self._lit:
             self._led.set(lit)

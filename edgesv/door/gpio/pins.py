@@ -21,6 +21,8 @@ class Output(Protocol):
 
 
 class Input(Protocol):
+    descriptor: int  # ready to read while `changes` may have any
+
     def is_active(self) -> bool: ...
     def changes(self) -> list[bool]:
         """Each state that it has taken since the last call. It does not wait."""
@@ -51,6 +53,7 @@ class _GpiodLine:
         config = {pin.gpio: gpiod.LineSettings(active_low=pin.active == "low", **settings)}
         with _pin_errors(self._label):
             self._request = gpiod.request_lines(path, config, consumer="edgesv")
+        self.descriptor: int = self._request.fd
 
     def set(self, active: bool) -> None:
         with _pin_errors(self._label):

@@ -1,8 +1,10 @@
 """The door's entities, events and commands over MQTT."""
 
+import socket
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -28,6 +30,8 @@ class Bridge(Link):
         self._discovery = discovery_messages(config, settings)
         self._inbox = Inbox(settings.remote_unlock, time.time())
         self._received: deque[tuple[m.Event, float]] = deque(maxlen=1000)
+        self._woken, self._waker = socket.socketpair()
+        self.descriptor = self._woken.fileno()  # ready when a message has come
         self._state: bytes | None = None
         self._announce_wanted, self._announced_s = False, 0.0
         self._client.will_set(topic(settings, "availability"), "offline", retain=True)
@@ -58,9 +62,13 @@ class Bridge(Link):
                 self._received.append((event, time.monotonic()))
             except ConfigError as error:
                 self.complaints.add(str(error))
+        with suppress(OSError):  # it is full, or closed
+            self._waker.send(b"!", socket.MSG_DONTWAIT)
         time.sleep(1 / MOST_MESSAGES_PER_S)  # a flood then waits in the broker, and takes no CPU from listening
 
     def events(self) -> Iterator[m.Event]:
+        with suppress(BlockingIOError):
+            self._woken.recv(4096, socket.MSG_DONTWAIT)
         if self._announce_wanted and time.monotonic() - self._announced_s > ANNOUNCE_EVERY_S:
             self._announce()
         for _ in range(len(self._received)):
@@ -90,3 +98,5 @@ class Bridge(Link):
         if self.connected:
             self._client.publish(topic(self._settings, "availability"), "offline", retain=True)
         super().close()
+        self._waker.close()
+        self._woken.close()
