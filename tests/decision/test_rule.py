@@ -99,13 +99,32 @@ def test_the_mixtures_enter_the_decision_with_their_weight():
         ([look(20, mixture=np.nan)], 0),
         ([look(20, mixture=-4, ended=False)], 0),
         ([look(0, mixture=-4), look(20, 3.1, mixture=-4)], 1),
+        ([look(-1, ended=False), look(20, mixture=-1)], 1),
+        ([look(-1, ended=False), look(0, mixture=1)], 2),
+        ([look(1, ended=False), look(0, mixture=-4)], 2),
+        ([look(20, is_clear=False, is_murmur=True)], 0),
     ],
-    ids=["doubtful", "hopeless", "nan", "doubtful and early", "doubtful talk that runs on"],
+    ids=[
+        "doubtful",
+        "hopeless",
+        "nan",
+        "doubtful and early",
+        "doubtful talk that runs on",
+        "like nobody so far",
+        "like nobody until now",
+        "like somebody so far",
+        "a murmur",
+    ],
 )
 def test_the_gate_refuses_and_spares_the_confirm_model(looks, embeddings):
     backend = backend_of()
     assert not any(opens(*looks, backend=backend))
     assert backend.confirm.scorers[0].calls == embeddings
+
+
+def test_a_refusal_that_was_spared_the_last_look_has_the_early_ones_score():
+    _, last = map(VoiceRule(backend_of()).consider, [look(-1, ended=False), look(20, mixture=-1)])
+    assert (last.outcome, last.score, last.end_s) == ("reject", -1, 3)
 
 
 @pytest.mark.parametrize("score", [np.nan, np.inf])

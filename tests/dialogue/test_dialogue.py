@@ -189,6 +189,19 @@ def test_speech_starts_a_challenge_only_when_asked_to(taught, member):
     assert kinds(door_of(taught, any_speech_starts=True).process(member)) == ["overheard", "started", "challenge"]
 
 
+def test_a_decision_from_before_a_challenge_does_not_answer_it(taught, member, monkeypatch):
+    door = door_of(taught, any_speech_starts=True)
+    process = door._verifier.process
+    monkeypatch.setattr(door._verifier, "process", lambda samples: 2 * process(samples))
+    assert kinds(door.process(member)) == ["overheard", "started", "challenge"]
+
+
+def test_a_door_that_asks_no_digits_has_the_bar_of_the_verifier(taught, member):
+    (replayed,) = taught.verifier().decisions([member])
+    granted = door_of(taught, voice_is_enough=True, any_speech_starts=True).process(member)[-1]
+    assert granted.decision.threshold == replayed.threshold
+
+
 def test_taught_digits_join_the_voiceprint_until_the_voice_is_replaced(bundle, taught, talking_home_copy):
     answer = [scene(1, spoken_digits((4, 7, 2, 9)), 1)]
     assert taught.score(answer)["ann"] > bundle.score(answer)["ann"] + 1

@@ -1,5 +1,6 @@
 import io
 import re
+import select
 import time
 from datetime import date
 from functools import partial
@@ -179,6 +180,25 @@ def test_audio_is_kept_only_when_asked(home, visit, member, tmp_path, keep):
     )
     assert clip.exists() == keep
     assert not keep or soundfile.info(io.BytesIO(clip.read_bytes())).duration > 1
+
+
+def test_it_dozes_only_when_idle_and_a_button_wakes_it(home, visit, monkeypatch):
+    pins, dozes = wire(home, BUTTON_ALONE), []
+    monkeypatch.setattr(FileDuplex, "doze", lambda _, seconds, descriptors: dozes.append(descriptors))
+
+    def script(_):
+        yield scene(1)
+        descriptors = dozes[-1]
+        assert not select.select(descriptors, [], [], 0)[0]
+        press(pins)
+        assert select.select(descriptors, [], [], 0)[0]
+        dozes.clear()
+        yield scene(10)  # the attempt, and then the LED's blinking
+        assert not dozes
+        yield scene(2)
+        assert dozes
+
+    assert "refused" in [entry.event for entry in visit(home, script)]
 
 
 def test_a_second_daemon_is_refused(home, visit, member_file):

@@ -93,6 +93,24 @@ def test_lost_samples_and_a_backlog_are_marked_and_old_sound_is_dropped(rig, mon
     assert live.read().after_gap
 
 
+def test_what_came_during_a_doze_is_read_at_once_but_nothing_from_before_a_gap(rig, monkeypatch):
+    fake, live = rig
+    fake.plugged, fake.recording_hz, waits_s = ["USB"], 16000, []
+    monkeypatch.setattr(duplex.select, "select", lambda *args: waits_s.append(args[-1]))
+    wait_for(live.read)
+    for losses, blocks in (([False] * 3, 3), ([False, False, True, False], 2)):
+        live.doze(np.inf, [])
+        for lost in losses:
+            fake.deliver(lost=lost)
+        block = live.read()
+        assert (len(block.samples), block.after_gap) == (blocks * len(BLOCK), any(losses))
+    live.doze(0.16, [])
+    live._read_s -= 1.5  # a slow decision has used the time up
+    live.doze(0.96, [])
+    assert len(waits_s) == 2
+    assert max(waits_s) < microphone.BACKLOG_S - 0.5
+
+
 def test_a_run_of_zeros_is_a_dead_microphone(rig):
     fake, live = rig
     fake.plugged = ["USB"]

@@ -1,6 +1,7 @@
 """The installed daemon against a real mosquitto, with TLS and a password. Sound comes down a pipe."""
 
 import json
+import select
 import shutil
 import signal
 import socket
@@ -20,6 +21,7 @@ from satellite import Recogniser, serving, transcript
 
 from edgesv import Home
 from edgesv.door import messages as m
+from edgesv.door.mqtt.bridge import Bridge
 from edgesv.door.mqtt.inbox import Inbox
 from edgesv.errors import ConfigError
 from edgesv.evaluate.synthetic import passphrase, spoken_digits
@@ -151,6 +153,17 @@ def test_someone_who_cannot_hear_the_digits_reads_them_and_gets_in(talking_home_
         waves.append(scene(3, spoken_digits([int(word) for word in sent["digits"].split()]), 1))
         assert wait_for(lambda: broker.events("granted"))[0]["person"] == sent["person"] == "ann"
     assert pulses(pins) == 1
+
+
+def test_a_message_wakes_a_dozing_door(home, broker):
+    home.config_file.write_text(broker.settings())
+    (bridge := Bridge(config := home.config(), config.mqtt, home.path)).start()
+    broker.wait_for_door()
+    broker.send("command", action="LOCK", time=time.time())
+    assert select.select([bridge.descriptor], [], [], 10)[0]
+    assert list(bridge.events()) == [m.RemoteLock()]
+    assert not select.select([bridge.descriptor], [], [], 0)[0]
+    bridge.close()
 
 
 def test_a_dry_run_tells_the_broker_nothing(home, broker, member):
