@@ -112,7 +112,7 @@ class Guest:
         """The card, with a porch that hisses. `speak` puts the member's voice in place of one stretch of the hiss."""
         self.run("sudo modprobe snd-aloop && sudo udevadm settle && sudo mount -o ro /dev/vdb /mnt")
         feed = "while :; do if rm ~/speak 2>/dev/null; then cat /mnt/member.raw; else cat /mnt/hiss.raw; fi; done"
-        self.run(f"(({feed}) | aplay -q -D plughw:Loopback,0 -f S16_LE -r {RATE_HZ} -B 1000000 &)")
+        self.run(f"(({feed}) | aplay -q -D plughw:Loopback,0 -f S16_LE -r {RATE_HZ} -B 1000000 2>/dev/null &)")
 
     def speak(self) -> None:
         wait_for("listening", self.is_listening)

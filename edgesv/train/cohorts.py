@@ -10,13 +10,14 @@ from edgesv.augment.doors import LEAD_S, TAIL_S, Door, random_door, scene_sample
 from edgesv.augment.noises import random_noise
 from edgesv.augment.scenes import LEAD_SAMPLES
 from edgesv.speaker.cosine import Extractor
+from edgesv.speaker.embedding import EmbeddingModel
 from edgesv.speaker.normalisation import Normaliser, Whitener, unit
 from edgesv.train.speakers import Speakers
 from edgesv.units import RATE_HZ, Flags, Floats
 
 MOST_SPEAKERS = 400
 SNRS_DB = (40, 20, 12, 5)
-EMBEDDING_DOORS = 5
+SUPERVECTOR_DOORS, EMBEDDING_DOORS = 2, 5
 CHANNEL_DIRECTIONS = 12
 
 
@@ -69,8 +70,9 @@ def gather_cohorts(augmenter: Augmenter, extractors: Sequence[Extractor], speake
         return [unit(np.sum([one.vector(one.statistics(copy)) for copy in heard], axis=0)) for one in extractors]
 
     def voices(pieces: list[Floats], rng: np.random.Generator) -> list[list[Floats]]:
-        return [voice(random_door(rng) if number else Door(), pieces, rng) for number in range(EMBEDDING_DOORS)]
+        return [voice(random_door(rng) if number else Door(), pieces, rng) for number in range(doors)]
 
+    doors = EMBEDDING_DOORS if isinstance(extractors[-1], EmbeddingModel) else SUPERVECTOR_DOORS
     names = speakers.sample(MOST_SPEAKERS, "cohort")
     found = list(speakers.map(voices, "cohort", "Gathering the cohort", names))
     return Cohorts(
