@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from edgesv.audio.intake import Audio, Block, Intake, blocks_of
+from edgesv.blas import on_one_thread
 from edgesv.decision.decision import Decision
 from edgesv.units import RATE_HZ, Floats
 from edgesv.vad.endpointer import Endpointer
@@ -55,6 +56,7 @@ class Verifier:
         self.endpointer.drop_evidence()
         self.rule, self.growing = rule, None
 
+    @on_one_thread
     def _examine(self, utterance: Utterance | None) -> Decision | None:
         self.growing = None if utterance is None or utterance.ended else utterance
         if utterance and utterance.ended:

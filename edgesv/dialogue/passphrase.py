@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgesv.blas import on_one_thread
 from edgesv.decision.backend import Backend
 from edgesv.units import FRAMES_PER_S
 from edgesv.vad.endpointer import Endpointer
@@ -40,6 +41,7 @@ class PassphraseSpotter:
         self._start_frame = self._spoke_frame = self._due_frame = -PAUSE_FRAMES
         self._tracks: dict[str, _Track] = {}
 
+    @on_one_thread
     def step(self, utterance: Utterance | None) -> tuple[str, Utterance] | None:
         """After each step of the endpointer: whose passphrase has just ended, and its sound."""
         now = self._endpointer.frames

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgesv.audio.intake import Audio, samples_of
+from edgesv.blas import on_one_thread
 from edgesv.decision.backend import SHORTEST_SPEECH_S, STRAY_SPEECH_S
 from edgesv.enrolment.speech import speech_pieces, spoken_s
 from edgesv.enrolment.voiceprints import voiceprint_for
@@ -46,6 +47,7 @@ def _speech(bundle: Bundle, audio: Audio, sample_rate: int) -> list[Utterance]:
     raise AudioError(f"{audio if isinstance(audio, str | Path) else 'a clip'}: too little clear speech")
 
 
+@on_one_thread
 def compare(
     first: Audio,
     second: Audio,
@@ -74,6 +76,7 @@ def compare(
     return Comparison(score >= threshold, score, threshold)
 
 
+@on_one_thread
 def embed(audio: Audio, confirm_model: str | Path = "campplus", sample_rate: int = RATE_HZ) -> Floats:
     """The embedding of the speech in `audio` by `confirm_model`, of unit length. Their cosines are not calibrated.
 

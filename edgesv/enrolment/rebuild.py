@@ -9,6 +9,7 @@ from typing import get_args
 from msgspec import structs
 
 from edgesv.augment.augmenter import pieces_of
+from edgesv.blas import on_one_thread
 from edgesv.enrolment.acoustics import acoustic_problems
 from edgesv.enrolment.voiceprints import voiceprint_for
 from edgesv.errors import EnrolmentError, StorageError
@@ -146,6 +147,7 @@ def rebuild(
     return Rebuilt(bundle.model_label, lacking, warnings)
 
 
+@on_one_thread
 def move_person(name: str, source: Home, target: Home, keep: bool = False) -> None:
     """Move `name`, with their words, hours and any recordings, from the `source` home to the `target`.
 

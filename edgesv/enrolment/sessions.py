@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from edgesv.audio.intake import Audio, is_one_recording, samples_of
+from edgesv.blas import on_one_thread
 from edgesv.decision.backend import Backend
 from edgesv.decision.evidence import Evidence
 from edgesv.dialogue.sounds import Prompts
@@ -120,6 +121,7 @@ def store_session(
         people.create(name, models, consent_date or date.today())
 
 
+@on_one_thread
 def enroll(
     home: Home,
     name: str,

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgesv.audio.intake import Audio, Block, blocks_of
+from edgesv.blas import on_one_thread
 from edgesv.decision.accumulator import Accumulator
 from edgesv.decision.answer_rule import FEWEST_SHARES, LONGEST_ANSWER_S, AnswerRule
 from edgesv.decision.backend import Backend, Stage
@@ -165,6 +166,7 @@ class Bundle:
         return [mixture.scorer(self._sessions(mixture_name(number))) for number, mixture in mixtures]
 
     @cached_property
+    @on_one_thread
     def backend(self) -> Backend:
         scorers: list[Scorer] = [*self.mixture_scorers]
         if self._frame_processor is not self.background.frame_processor:
@@ -186,6 +188,7 @@ class Bundle:
         return self.backend if self.backend.is_calibrated else replace(self.backend, confirm=None)
 
     @cached_property
+    @on_one_thread
     def vocabulary(self) -> Vocabulary:
         digits = {name: voice.words for name, voice in self.voices.items() if voice.words}
         passphrases = {name: voice.passphrase for name, voice in self.voices.items() if voice.passphrase}
@@ -233,6 +236,7 @@ class Bundle:
             partial(self.endpointer, history_s), self.backend, vocabulary, prompts, options, None, sample_rate
         )
 
+    @on_one_thread
     def barred_by(self, prompts: Prompts) -> list[str]:
         """The people as whom the prompts pass. Whoever recorded those at the door would hold all their digits."""
         if prompts not in self._barred:
@@ -245,6 +249,7 @@ class Bundle:
     def _barred(self) -> dict[Prompts, list[str]]:
         return {}
 
+    @on_one_thread
     def score(self, blocks: Audio | Iterable[Block], sample_rate: int = RATE_HZ) -> dict[str, float] | None:
         """Each person's log-likelihood ratio over all the speech; None if there is too little.
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from edgesv.audio.ring import RingBuffer
+from edgesv.blas import on_one_thread
 from edgesv.features.frontend import FrontEnd
 from edgesv.features.listening import LAG_FRAMES
 from edgesv.units import FRAMES_PER_S, HOP_SAMPLES, RATE_HZ, Floats
@@ -121,6 +122,7 @@ class Endpointer:
         self._segmenter.drop_until(-(-self._samples.end // HOP_SAMPLES))
         self._lively_until_frame = self.frames + LIVELY_FRAMES
 
+    @on_one_thread
     def _step(self) -> list[Utterance]:
         samples, segmenter = self._samples.span(self._bands.end * HOP_SAMPLES, self._samples.end), self._segmenter
         found: list[Utterance] = []
