@@ -1,6 +1,7 @@
 """Add up one visitor's evidence, and hold it against the threshold."""
 
 import logging
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ import numpy as np
 from edgesv.decision.backend import Backend, enough_speech
 from edgesv.decision.decision import Decision
 from edgesv.decision.evidence import Evidence
-from edgesv.units import Floats
+from edgesv.units import Floats, Ints
 from edgesv.vad.utterance import Utterance
 
 logger = logging.getLogger(__name__)
@@ -20,7 +21,9 @@ NEAR_RATE = 0.1  # a refusal is a near miss if no more strangers than this come 
 POOLED_GAP_S, REMEMBERED_S = 12.0, 60.0
 MOST_POOLED = 5
 FOLLOWER_RATIO = 10  # of the rate at which new speech joins earlier speech, to the rate at which it passes alone
+NAMING_LEAD = math.log(20)  # odds of 20 to 1 against the next member
 NO_MATCH = "the voice matches nobody closely enough"
+TOO_ALIKE = "the voice could be another member's"
 UNCLEAR = "too little speech stands out of the noise"
 
 
@@ -29,6 +32,16 @@ class NearMiss(NamedTuple):
     end_s: float
     person: int
     evidence: Evidence
+
+
+def naming_margin(excesses: Floats, among: Ints, best: int) -> float:
+    """How far `best` must clear their threshold, given how far each person does, to be the right name as well.
+
+    Those not `among` the candidates count only if they lead. It is capped, so that twins can still get in.
+    """
+    bars = excesses - NAMING_LEAD
+    bars[among] += 2 * NAMING_LEAD
+    return min(float(np.delete(bars, best).max(initial=0)), NAMING_LEAD)
 
 
 class Accumulator:
@@ -82,8 +95,9 @@ class Accumulator:
             if pooled - pooled_threshold > llrs[person] - thresholds[person]:
                 llrs[person], thresholds[person] = pooled, pooled_threshold
         best = int(among[(llrs - thresholds)[among].argmax()])
-        name, llr, threshold = backend.names[best], float(llrs[best]), float(thresholds[best])
-        if not np.isfinite(llr):
+        name, llr = backend.names[best], float(llrs[best])
+        threshold = float(thresholds[best]) + naming_margin(llrs - thresholds, among, best)
+        if not np.isfinite(llr + threshold):
             return Decision.on(utterance, "reject", "the score is not a number", "voice")
         logger.debug("at %.1f s: LLR %.2f, threshold %.2f", utterance.end_s, llr, threshold)
         close = bool(llr >= backend.thresholds(NEAR_RATE / people)[best])
@@ -92,6 +106,8 @@ class Accumulator:
             self.accepted = evidence
             self._near_misses = deque((miss for miss in self._near_misses if miss.person != best), 100)
             return replace(decision, outcome="accept", speaker=name, reason="the voice matches", close=True, cause=None)
+        if llr >= thresholds[best]:
+            decision = replace(decision, reason=TOO_ALIKE)
         if close and utterance.ended:
             self._near_misses.append(NearMiss(utterance.start_s, utterance.end_s, best, evidence))
         return decision

@@ -173,9 +173,9 @@ class AnswerRule:
             decision = replace(decision, colour_db=self._vocabulary.colour_db(decision.nearest, digits, self._asked))
         if decision.outcome == "accept":
             return replace(decision, reason="the voice and the digits match")
-        return (
-            decision if decision.score is None else replace(decision, outcome="reject", cause="voice", reason=NO_MATCH)
-        )
+        if decision.score is None or decision.outcome == "reject":
+            return decision
+        return replace(decision, outcome="reject", cause="voice", reason=NO_MATCH)
 
     def _on_other_words(self, speech: Utterance, digits: Sequence[Spotted]) -> Decision:
         if not enough_speech(speech):

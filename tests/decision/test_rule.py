@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from edgesv.decision.accumulator import Accumulator
+from edgesv.decision.accumulator import TOO_ALIKE, Accumulator
 from edgesv.decision.backend import Backend, Stage
 from edgesv.decision.calibration import Calibration, StrangerTail
 from edgesv.decision.door_offset import DoorModel, SiteOffset, door_offsets
@@ -22,15 +22,15 @@ MEMBER, STRANGER = (1, 0), (0, 1)
 class Scripted:
     """Its statistics are a look's score, 1, and who spoke. Scores of n looks pool to their sum over √n."""
 
-    def __init__(self, field, people):
-        self.field, self.people, self.calls = field, people, 0
+    def __init__(self, field, people, others_score=-9):
+        self.field, self.people, self.others_score, self.calls = field, people, others_score, 0
 
     def statistics(self, look):
         self.calls += 1
         return np.array([getattr(look, self.field), 1, *look.voice], float)
 
     def scores(self, statistics, snr_db):
-        return np.array([statistics[0] / np.sqrt(statistics[1]), *[-9] * (self.people - 1)])
+        return np.array([statistics[0] / np.sqrt(statistics[1]), *[self.others_score] * (self.people - 1)])
 
     def likeness(self, statistics, others):
         return np.array(12 if statistics[2:] @ others[2:] else 0)
@@ -42,9 +42,9 @@ class Scripted:
         return np.zeros((self.people, self.people))
 
 
-def backend_of(people=1, mixture_weight=0):
+def backend_of(people=1, mixture_weight=0, others_score=-9):
     mixture = Stage([Scripted("mixture", people)], Calibration([1, 0, 0], 0, EASY, TAIL))
-    confirm = Stage([Scripted("score", people)], Calibration([1, mixture_weight], 0, EASY, TAIL))
+    confirm = Stage([Scripted("score", people, others_score)], Calibration([1, mixture_weight], 0, EASY, TAIL))
     return Backend(["ann", *map(str, range(1, people))], mixture, confirm, RATE)
 
 
@@ -77,6 +77,23 @@ def test_the_threshold_is_where_the_rate_puts_it():
 @pytest.mark.parametrize("names", [None, ["ann"]])
 def test_a_household_shares_the_rate_whoever_is_claimed(names):
     assert Accumulator(backend_of(people=5)).weigh(look(0), names=names).threshold == pytest.approx(7 + np.log(5))
+
+
+@pytest.mark.parametrize(
+    ("score", "others_score", "names", "speaker"),
+    [
+        (8, 4.5, None, "ann"),
+        (8, 6, None, None),
+        (9.1, 6, None, "ann"),
+        (10.8, 10.7, None, "ann"),
+        (8, 9, ["ann"], "ann"),
+        (8, 13, ["ann"], None),
+    ],
+    ids=["a clear lead", "a slight lead", "a lead enough", "twins", "a twin's passphrase", "another's passphrase"],
+)
+def test_a_voice_that_could_be_another_members_is_not_named(score, others_score, names, speaker):
+    decision = Accumulator(backend_of(people=2, others_score=others_score)).weigh(look(score), names=names)
+    assert (decision.speaker, decision.reason == TOO_ALIKE) == (speaker, speaker is None)
 
 
 def test_an_early_look_needs_a_margin_and_a_clear_voice_and_is_taken_once():
