@@ -62,6 +62,7 @@ class AnswerRule:
     """Hears one answer and gives one verdict, as soon as the last digit is in. The voice is judged on the digits alone.
 
     `prompt` is the sound that asked. However late it reaches the microphone, it is no part of the answer.
+    A visitor who `has_stumbled` gets no benefit of the doubt, or a wrong recording would get it twice.
     """
 
     def __init__(
@@ -73,11 +74,13 @@ class AnswerRule:
         claim: str | None = None,
         prompt: Floats | None = None,
         patience: int = 1,
+        has_stumbled: bool = False,
     ) -> None:
         if not 0 < len(digits) <= MOST_DIGITS or not set(digits) <= set(range(10)):
             raise ConfigError(f"expected 1 to {MOST_DIGITS} digits, each from 0 to 9")
         self._endpointer, self._accumulator, self._vocabulary = endpointer, accumulator, vocabulary
         self._asked, self._claim, self._prompt, self._patience = digits, claim, prompt, patience
+        self._expected = () if has_stumbled else digits
         self._free_frame = math.ceil(endpointer.heard_s * FRAMES_PER_S)
         self._transcript: Transcript | None = None
         self._head: _Head | None = None
@@ -111,7 +114,7 @@ class AnswerRule:
         return self._verdict(self._on_the_voice(speech, answers) if answers else self._on_other_words(speech, digits))
 
     def _listen_from(self, frame: int) -> None:
-        self._transcript = Transcript(self._endpointer, self._vocabulary, max(frame, self._free_frame))
+        self._transcript = Transcript(self._endpointer, self._vocabulary, max(frame, self._free_frame), self._expected)
         self._head = None
 
     def _embed_the_head(self, speech: Utterance, decoders: Iterable[DigitDecoder]) -> None:

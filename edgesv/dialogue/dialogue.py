@@ -59,13 +59,14 @@ class Dialogue:
         self,
         endpointer: Callable[[], Endpointer],
         backend: Backend,
+        answer_backend: Backend,
         vocabulary: Vocabulary,
         prompts: Prompts,
         options: Options,
         chance: random.Random | None = None,
         sample_rate: int = RATE_HZ,
     ) -> None:
-        self._sample_rate = sample_rate
+        self._answer_backend, self._sample_rate = answer_backend, sample_rate
         self._new_endpointer, self._backend, self._vocabulary = endpointer, backend, vocabulary
         self._prompts, self._options, self.chance = prompts, options, chance or random.SystemRandom()
         self.reset()
@@ -75,6 +76,7 @@ class Dialogue:
         self.endpointer, self._intake = self._new_endpointer(), Intake(self._sample_rate)
         self._verifier = Verifier(self.endpointer, None)
         self._accumulator = Accumulator(self._backend, 1 if self._options.voice_is_enough else FEWEST_SHARES)
+        self._answers = Accumulator(self._answer_backend, FEWEST_SHARES)  # no other speech, which may be a recording
         self._deaf_samples, self._resumed_s = 0, -np.inf
         self.cancel()
 
@@ -142,7 +144,16 @@ class Dialogue:
         attempt.listening_from_s, prompt = self.endpointer.heard_s, self.ignore(self._prompts.say(digits))
         patience = self._options.aids_of(attempt.claim).patience
         self._verifier.restart(
-            AnswerRule(self.endpointer, self._accumulator, self._vocabulary, digits, attempt.claim, prompt, patience)
+            AnswerRule(
+                self.endpointer,
+                self._answers,
+                self._vocabulary,
+                digits,
+                attempt.claim,
+                prompt,
+                patience,
+                attempt.has_stumbled,
+            )
         )
         return Event("challenge", sound=prompt, digits=digits, claim=attempt.claim)
 
@@ -170,7 +181,7 @@ class Dialogue:
         asked = attempt.challenges[-1] if attempt.challenges else ()
         event = Event("refused", decision.reason, None, asked, None, attempt.claim, decision.cause, decision)
         if decision.speaker:
-            event = replace(event, evidence=self._accumulator.accepted if decision.digits_match else None)
+            event = replace(event, evidence=self._answers.accepted if decision.digits_match else None)
             return self._end(replace(event, kind="granted", speaker=decision.speaker, sound=tune("accepted")))
         if again := self._second_chance(attempt, decision):
             attempt.has_stumbled |= again == "stumbled"

@@ -12,6 +12,7 @@ class Session(NamedTuple):
     voiceprint: Floats
     speech_s: float
     is_learnt: bool = False  # from their answers at the door. It moves the print, and tells the threshold nothing
+    is_digits: bool = False  # from the taught digits
 
 
 class Scorer(Protocol):

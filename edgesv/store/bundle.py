@@ -183,6 +183,11 @@ class Bundle:
         return Backend(list(self.voices), mixture, confirm, self.false_accept_rate, self.site.offset, margins)
 
     @cached_property
+    def for_answers(self) -> "Bundle":
+        """With voiceprints that lean on the taught digits."""
+        return replace(self, voices={name: voice.for_answers() for name, voice in self.voices.items()})
+
+    @cached_property
     def calibrated_backend(self) -> Backend:
         """For enrolment's checks, which make do with the mixtures until a confirm model has been calibrated."""
         return self.backend if self.backend.is_calibrated else replace(self.backend, confirm=None)
@@ -211,11 +216,8 @@ class Bundle:
         if expect is None:
             return Verifier(self.endpointer(), VoiceRule(self.backend, claim), sample_rate)
         endpointer = self.endpointer(LONGEST_ANSWER_S)
-        return Verifier(
-            endpointer,
-            AnswerRule(endpointer, Accumulator(self.backend, FEWEST_SHARES), self.vocabulary, expect, claim),
-            sample_rate,
-        )
+        accumulator = Accumulator(self.for_answers.backend, FEWEST_SHARES)
+        return Verifier(endpointer, AnswerRule(endpointer, accumulator, self.vocabulary, expect, claim), sample_rate)
 
     def dialogue(
         self, config: Config, prompts: Prompts, aids: Mapping[str, Aids] | None = None, sample_rate: int = RATE_HZ
@@ -232,16 +234,15 @@ class Bundle:
             aids or {},
         )
         history_s = LONGEST_ANSWER_S * max((one.patience for one in options.aids.values()), default=1)
-        return Dialogue(
-            partial(self.endpointer, history_s), self.backend, vocabulary, prompts, options, None, sample_rate
-        )
+        backends = self.backend, self.for_answers.backend
+        return Dialogue(partial(self.endpointer, history_s), *backends, vocabulary, prompts, options, None, sample_rate)
 
     @on_one_thread
     def barred_by(self, prompts: Prompts) -> list[str]:
         """The people as whom the prompts pass. Whoever recorded those at the door would hold all their digits."""
         if prompts not in self._barred:
-            scores = self._score_in_quiet(prompts.say(range(10))) or {}
-            thresholds = self.backend.thresholds(self.backend.pair_rate)
+            scores = self.for_answers._score_in_quiet(prompts.say(range(10))) or {}
+            thresholds = self.for_answers.backend.thresholds(self.backend.pair_rate)
             self._barred[prompts] = list(compress(scores, map(ge, scores.values(), thresholds)))
         return self._barred[prompts]
 

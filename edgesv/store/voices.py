@@ -1,7 +1,7 @@
 """What is learnt of each person, to and from its stored form."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from edgesv.store.site import Site
 from edgesv.units import Arrays, Floats
 
 MOST_LEARNT_SHARE, HALF_WEIGHT_ANSWERS = 0.5, 2
+DIGITS_WEIGHT = 3  # in sittings, against an answer, which is in the same words
 MENDING = {
     "learnt": "enroll NAME --forget-learnt",
     "voice": "enroll NAME --replace",
@@ -42,9 +43,16 @@ class Voice:
             return enrolled
         return [*enrolled, Session(np.stack([self.learnt_share * len(enrolled) * self.learnt[model]] * 2), 0, True)]
 
-    def add(self, voiceprints: Arrays, speech_s: float) -> "Voice":
+    def for_answers(self) -> "Voice":
+        sessions = {
+            model: [one for one in own for _ in range(DIGITS_WEIGHT if one.is_digits else 1)]
+            for model, own in self.sessions.items()
+        }
+        return replace(self, sessions=sessions)
+
+    def add(self, voiceprints: Arrays, speech_s: float, is_digits: bool = False) -> "Voice":
         for name, voiceprint in voiceprints.items():
-            self.sessions.setdefault(name, []).append(Session(voiceprint, speech_s))
+            self.sessions.setdefault(name, []).append(Session(voiceprint, speech_s, is_digits=is_digits))
         return self
 
 
@@ -130,4 +138,4 @@ def learn(model: Model, voice: Voice, site: Site) -> None:
             return
         voice.words = list(zip(arrays["digits"].tolist(), takes, strict=True))
         if voice.sessions:  # else the voiceprint was dropped, and must not live on in the digits
-            voice.add(under("voice", arrays), header.get("voice_s", 0))
+            voice.add(under("voice", arrays), header.get("voice_s", 0), is_digits=True)

@@ -10,8 +10,10 @@ from edgesv.units import Floats, Ints
 from edgesv.words.matcher import Templates
 
 WORD_COST = 6.0  # in nats: by this much a digit must beat the filler
+EXPECTED_NATS = 12.0  # the head start, among those that beat the filler, of the digit that was asked for next
 SURE_FIT = 1.0  # an LLR a row
-STRAY_SHARE = 0.3  # of the answer's own fit: what fits less is no digit, but an "um" or someone else's talk
+# Of the answer's own fit. What fits less may be an "um" or someone else's talk; what fits far less is no digit at all.
+STRAY_SHARE, FAINT_SHARE = 0.3, 0.15
 # A clear digit fits well in itself, or leads every rival at its place by the nats that its fit lacks.
 CLEAR_FIT, NATS_PER_FIT = 2.0, 6.0
 NEARBY_ROWS, SETTLED_ROWS = 8, 2
@@ -29,6 +31,7 @@ class Spotted(NamedTuple):
 class _Reading(NamedTuple):
     total: float
     words: tuple[Spotted, ...]
+    expected: tuple[int, ...]  # the digits still to come
 
 
 class DigitDecoder:
@@ -37,12 +40,12 @@ class DigitDecoder:
     A digit scores the mean of its two best takes, since one take may fit another word by chance.
     """
 
-    def __init__(self, templates: Templates, digits: Ints) -> None:
-        """`digits` are those of the takes."""
+    def __init__(self, templates: Templates, digits: Ints, expected: Sequence[int] = ()) -> None:
+        """`digits` are those of the takes. The `expected` ones, each in its turn, get the benefit of the doubt."""
         self._templates, self._lattice, self._digits = templates, templates.lattice(), digits
         self._is_take_of = digits == np.arange(10)[:, None]
         self._earlier_llrs = np.full((NEARBY_ROWS, len(digits)), -np.inf)
-        self._readings = [_Reading(0, ())]  # of each number of rows
+        self._readings = [_Reading(0, (), tuple(expected))]  # of each number of rows
         self._totals = [[-np.inf] * 10]  # of the best reading that ends at that row, with each digit
 
     @property
@@ -70,9 +73,10 @@ class DigitDecoder:
     def _extend(self, llrs: list[float], lengths: list[int], fits: list[float]) -> None:
         """By one row, given the best path that ends in it for each digit."""
         readings, end = self._readings, len(self._readings)
+        befores = [readings[end - min(max(rows, 1), end)] for rows in lengths]
         totals = [
-            readings[end - min(max(rows, 1), end)].total + llr - WORD_COST
-            for llr, rows in zip(llrs, lengths, strict=True)
+            before.total + llr - WORD_COST + EXPECTED_NATS * (llr > WORD_COST and digit in before.expected[:1])
+            for digit, (llr, before) in enumerate(zip(llrs, befores, strict=True))
         ]
         self._totals.append(totals)
         if (total := max(totals)) <= readings[-1].total:
@@ -80,7 +84,8 @@ class DigitDecoder:
             return
         digit = totals.index(total)
         word = Spotted(end - lengths[digit], end, digit, llrs[digit], fits[digit])
-        readings.append(_Reading(total, (*readings[word.start_row].words, word)))
+        _, words, expected = befores[digit]
+        readings.append(_Reading(total, (*words, word), expected[1:] if digit in expected[:1] else expected))
 
     def is_clear(self, word: Spotted) -> bool:
         around = self._totals[max(0, word.end_row - NEARBY_ROWS) : word.end_row + SETTLED_ROWS + 1]
@@ -108,8 +113,8 @@ def answer_among(words: Sequence[Spotted], asked: Sequence[int]) -> list[Spotted
             answer.insert(0, one)
     if len(answer) < len(asked):
         return None
-    stray_fit = STRAY_SHARE * median(one.fit for one in answer)
-    if min(one.fit for one in answer) < stray_fit:
+    usual_fit = median(one.fit for one in answer)
+    if min(one.fit for one in answer) < FAINT_SHARE * usual_fit:
         return None
-    others = [one for one in words if one not in answer and one.fit >= stray_fit and one < answer[-1]]
+    others = [one for one in words if one not in answer and one.fit >= STRAY_SHARE * usual_fit and one < answer[-1]]
     return answer if len(others) <= MOST_BEFORE and all(one < answer[0] for one in others) else None

@@ -30,8 +30,8 @@ class Vocabulary:
     def _compile_digits(self, name: str) -> Templates:
         return self.matcher.templates([take for _, take in self.digits[name]])
 
-    def digit_decoder(self, name: str) -> DigitDecoder:
-        return DigitDecoder(self._digit_templates(name), np.array([digit for digit, _ in self.digits[name]]))
+    def digit_decoder(self, name: str, expected: Sequence[int]) -> DigitDecoder:
+        return DigitDecoder(self._digit_templates(name), np.array([digit for digit, _ in self.digits[name]]), expected)
 
     def colour_db(self, name: str, answer: Utterance, digits: Sequence[int]) -> tuple[float, ...]:
         """One person saying the same words twice differs mainly by the microphone."""

@@ -54,7 +54,7 @@ def test_the_voice_is_embedded_before_the_last_digit_ends_and_again_only_if_in_d
     last_digit = digits("jackson", ASKED[3:], gap_s=0)
     early, shares = heard_and_embedded(taught, monkeypatch, last_digit)
     assert (early.speaker, np.less(shares, 1).tolist()) == ("jackson", [True])
-    raised = taught.backend.door_offsets.max() + early.score - early.threshold + 0.1
+    raised = taught.for_answers.backend.door_offsets.max() + early.score - early.threshold + 0.1
     strict = replace(taught, site=replace(taught.site, offset=SiteOffset(raised)))
     late, shares = heard_and_embedded(strict, monkeypatch, last_digit)
     assert (late.speaker, np.less(shares, 1).tolist()) == ("jackson", [True, False])

@@ -31,8 +31,8 @@ def taught(talking_home):
 
 
 def door_of(bundle, prompts=None, **options):
-    parts = bundle.backend, bundle.vocabulary, prompts or stored_prompts(), Options(**options), random.Random(0)
-    return Dialogue(lambda: bundle.endpointer(2 * LONGEST_ANSWER_S), *parts)
+    parts = bundle.backend, bundle.for_answers.backend, bundle.vocabulary, prompts or stored_prompts()
+    return Dialogue(lambda: bundle.endpointer(2 * LONGEST_ANSWER_S), *parts, Options(**options), random.Random(0))
 
 
 def events(bundle, answer, greeting=passphrase(), noise=NOISE, prompts=None, **options):  # noqa: B008
@@ -95,6 +95,36 @@ def test_other_digits_earn_one_more_challenge_and_no_more(taught, said):
     assert list(found[2].decision.digits) == list(said(found[1].digits))
 
 
+def test_a_wrong_answer_forfeits_the_benefit_of_the_doubt(taught, monkeypatch):
+    decoder_for, expectations = taught.vocabulary.digit_decoder, []
+
+    def noted(name, expected):
+        expectations.append(expected)
+        return decoder_for(name, expected)
+
+    monkeypatch.setattr(taught.vocabulary, "digit_decoder", noted)
+    found = events(taught, lambda asked: spoken_digits(asked[::-1]))
+    assert expectations == [found[1].digits, ()]
+
+
+def test_overheard_speech_is_no_evidence_for_an_answer(taught):
+    strict = replace(taught, site=replace(taught.site, offset=SiteOffset(taught.backend.door_offsets.max() + 5)))
+    verdicts = []
+    for overhears in (False, True):
+        door = door_of(strict, overhears=overhears)
+        heard = door.process(scene(2, spoken_digits((1, 8, 3, 6)), 2))
+        assert [(one.decision.outcome, one.decision.close) for one in heard] == [("reject", True)] * overhears
+        _, challenge = door.press_button()
+        verdicts.append(door.process(scene(challenge.sound, 0.5, spoken_digits(challenge.digits), 2))[0].decision)
+    assert verdicts[0] == verdicts[1]
+
+
+def test_an_answer_is_compared_mostly_with_the_taught_digits(taught):
+    (answer,) = taught.endpointer().utterances([scene(2, spoken_digits((4, 7, 2, 9)), 1)])
+    evidence = taught.backend.evidence(answer)
+    assert taught.for_answers.backend.llrs(evidence).max() > taught.backend.llrs(evidence).max()
+
+
 def test_a_recorded_passphrase_neither_lowers_the_bar_nor_carries_a_stranger(taught):
     by_button, by_phrase = (events(taught, spoken_digits, greeting)[-1] for greeting in (None, passphrase()))
     assert by_button.speaker == by_phrase.speaker == "ann"
@@ -111,7 +141,7 @@ def test_a_recording_around_a_strangers_digits_does_not_speak_for_them(taught):
 
 def test_when_unsure_it_asks_again_and_adds_the_evidence(taught):
     usual = events(taught, spoken_digits)[-1].decision
-    raised = taught.backend.door_offsets.max() + usual.score - usual.threshold + 0.5
+    raised = taught.for_answers.backend.door_offsets.max() + usual.score - usual.threshold + 0.5
     found = events(replace(taught, site=replace(taught.site, offset=SiteOffset(raised))), spoken_digits, None)
     assert kinds(found)[:4] == ["started", "challenge", "unsure", "challenge"]
     assert found[2].cause == "voice"
@@ -119,7 +149,7 @@ def test_when_unsure_it_asks_again_and_adds_the_evidence(taught):
 
 
 def test_an_answer_is_held_to_the_bar_of_a_household_of_five(taught):
-    bar = taught.backend.thresholds(taught.false_accept_rate / 5)[0]
+    bar = taught.for_answers.backend.thresholds(taught.false_accept_rate / 5)[0]
     (replayed,) = taught.verifier(expect=(4, 7, 2, 9)).decisions([scene(2, spoken_digits((4, 7, 2, 9)), 1)])
     assert events(taught, spoken_digits)[-1].decision.threshold == replayed.threshold == pytest.approx(bar)
 

@@ -29,8 +29,8 @@ def sound(fits):
     return heard
 
 
-def decoded(*sounds):
-    decoder = DigitDecoder(Scripted(), np.arange(10).repeat(2))
+def decoded(*sounds, expected=()):
+    decoder = DigitDecoder(Scripted(), np.arange(10).repeat(2), expected)
     for heard in sounds:
         decoder.advance(heard)
     return decoder
@@ -45,6 +45,22 @@ def test_the_reading_is_the_same_however_the_stream_is_cut():
 def test_one_lucky_take_loses_to_two_good_ones_but_counts_alone():
     assert [word.digit for word in decoded(sound({0: 3, 2: 2.5, 3: 2.5})).words] == [1]
     assert [word.digit for word in decoded(sound({0: 3})).words] == [0]
+
+
+@pytest.mark.parametrize(
+    ("fit", "rival", "expected", "heard"),
+    [
+        (2, 2.5, (4, 0), [4, 0]),
+        (2, 2.5, (), [4, 1]),
+        (2, 2.5, (4, 7, 0), [4, 1]),
+        (1.4, 2.5, (4, 0), [4, 1]),
+        (0.4, -3, (4, 0), [4]),
+    ],
+    ids=["in doubt", "not expected", "not its turn", "in no doubt", "no digit in itself"],
+)
+def test_the_expected_digit_gets_the_benefit_of_the_doubt(fit, rival, expected, heard):
+    decoder = decoded(sound({8: 3, 9: 3}), sound({0: fit, 1: fit, 2: rival, 3: rival}), expected=expected)
+    assert [word.digit for word in decoder.words] == heard
 
 
 @pytest.mark.parametrize(("fit", "rival", "is_clear"), [(3, 2.9, True), (1.2, 1.1, False), (1.2, -3, True)])
@@ -82,6 +98,7 @@ def test_only_a_faint_sound_may_come_between_the_digits(said, passes):
     assert bool(answer_among(words, (4, 7))) == passes
 
 
-def test_a_faint_sound_does_not_stand_in_for_a_digit():
-    words = [Spotted(at, at + 1, at, 20 * fit, fit) for at, fit in enumerate((3, 0.6, 3))]
-    assert answer_among(words, (0, 1, 2)) is None
+@pytest.mark.parametrize(("weakest_fit", "passes"), [(0.4, False), (0.6, True)])
+def test_a_faint_sound_does_not_stand_in_for_a_digit(weakest_fit, passes):
+    words = [Spotted(at, at + 1, at, 20 * fit, fit) for at, fit in enumerate((3, weakest_fit, 3))]
+    assert bool(answer_among(words, (0, 1, 2))) == passes
