@@ -1,17 +1,18 @@
 import pytest
-from helpers import demo, scene
+from helpers import demo, hiss, scene
 from threadpoolctl import ThreadpoolController
 
 import edgesv
 from edgesv.blas import on_one_thread
-from edgesv.evaluate.synthetic import passphrase
+from edgesv.evaluate.porch import visit
+from edgesv.evaluate.synthetic import passphrase, spoken_digits
 from edgesv.features.tdnn import Tdnn
 from edgesv.speaker.byte_matrix import ByteMatrix
 
 BLAS = ThreadpoolController().select(user_api="blas").lib_controllers[:1]
 CALLS = {
     "verifier": lambda home, wave: list(home.verifier().decisions(wave)),
-    "dialogue": lambda home, _: home.dialogue().process(scene(2, passphrase(), 1)),
+    "dialogue": lambda home, _: visit(home.dialogue(), passphrase(), spoken_digits, hiss(10, 0.002)),
     "score": lambda home, wave: home.bundle().score(wave),
     "enroll": lambda home, _: edgesv.enroll(home, "cy", scene(1, demo("voice-b"))),
     "compare": lambda _, wave: edgesv.compare(wave, wave, None),

@@ -82,11 +82,11 @@ class CommandJudge:
             self._heard[span] = self._backend.evidence(part) if part.speech_s >= STRAY_SPEECH_S else None
         return self._heard[span]
 
-    def _theirs(self, speech: Utterance, phrases: list[Span]) -> tuple[list[Span], list[str] | None]:
+    def _theirs(self, speech: Utterance, phrases: list[Span]) -> list[Span]:
         """The phrases of whoever fits any phrase best."""
         heard = {span: one for span in phrases if len(phrases) > 1 and (one := self._evidence(speech, span))}
         if not heard:
-            return phrases, None
+            return phrases
         excess = {span: self._backend.llrs(one) - self._backend.thresholds(KEPT_RATE) for span, one in heard.items()}
         best = max(excess, key=lambda span: excess[span].max())
         person = int(excess[best].argmax())
@@ -97,11 +97,11 @@ class CommandJudge:
             """A phrase that cannot tell goes with the nearest that can."""
             return min(sure | others, key=lambda one: max(one[0] - span[1], span[0] - one[1])) in sure
 
-        return list(filter(is_theirs, phrases)), [self._backend.names[person]]
+        return list(filter(is_theirs, phrases))
 
     def _judged(self, speech: Utterance, phrases: list[Span]) -> Verdict:
         if phrases != self._latest[0]:
-            theirs, names = self._theirs(speech, phrases)
+            theirs = self._theirs(speech, phrases)
             ends_s = np.cumsum([0, *((stop - start) / FRAMES_PER_S for start, stop in theirs)])
             judged = [
                 self._part(speech, span)
@@ -109,8 +109,6 @@ class CommandJudge:
                 if before_s < MOST_JUDGED_S
             ]
             margin = EARLY_MARGIN * (theirs != phrases)  # choosing the best parts is a second look
-            decision = (
-                Accumulator(self._backend).weigh(Utterance.joined(judged), margin, names=names) if judged else None
-            )
+            decision = Accumulator(self._backend).weigh(Utterance.joined(judged), margin) if judged else None
             self._latest = phrases, Verdict(decision, tuple(theirs))
         return self._latest[1]
