@@ -11,6 +11,8 @@ from msgspec import Struct
 
 from edgesv.units import Floats
 
+MEDIAN_OFFSET = 0.0  # offsets are fitted from the median of the simulated doors
+
 
 class DoorModel(Struct, frozen=True):
     """For households of `people` or more. The fewer they are, the more `bias` allows for what is not known."""
@@ -40,8 +42,10 @@ def household_cues(cues: Floats, pair_llrs: Floats, pair_ceiling: float) -> Floa
 def door_offsets(models: Sequence[DoorModel], cues: Floats, pair_llrs: Floats) -> Floats:
     """One a person: the household's, or their own if they stand out from it, as by speaking another language."""
     model = [model for model in models if model.people <= len(cues)][-1]
+    # One voiceprint cannot show how alike the voices around it are, so its door counts as no easier than the median.
+    shared = max(model.offset(cues, pair_llrs), MEDIAN_OFFSET if len(cues) == 1 else -np.inf)
     own = cues @ models[0].cue_weights + models[0].bias
-    return np.asarray(np.maximum(model.offset(cues, pair_llrs), own - model.leeway))
+    return np.asarray(np.maximum(shared, own - model.leeway))
 
 
 class SiteOffset(Struct, frozen=True):

@@ -214,6 +214,12 @@ def test_the_door_offset_follows_the_voiceprints(cues, pair_score, offsets):
     assert door_offsets([ALONE, TOGETHER], np.array(cues)[:, None], pair_scores) == pytest.approx(offsets)
 
 
+@pytest.mark.parametrize(("people", "offset"), [(1, 0), (2, -1)])
+def test_only_a_household_can_show_that_its_door_is_easier_than_most(people, offset):
+    easy = DoorModel(1, [], 0, -1, least=-1, pair_ceiling=0, leeway=0)
+    assert door_offsets([easy], np.zeros((people, 0)), np.zeros((people, people))).tolist() == [offset] * people
+
+
 def test_the_doors_offset_and_the_sites_raise_the_threshold():
     backend = backend_of()
     raised = Calibration(backend.calibration.weights, 0, [DoorModel(1, [], 0, 4, 0, 0, 0)], TAIL)
