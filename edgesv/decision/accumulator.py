@@ -35,13 +35,13 @@ class NearMiss(NamedTuple):
 
 
 def naming_margin(excesses: Floats, among: Ints, best: int) -> float:
-    """How far `best` must clear their threshold, given how far each person does, to be the right name as well.
+    """Without a clear lead over the others, `best` must clear their threshold by as much, as twins still can.
 
-    Those not `among` the candidates count only if they lead. It is capped, so that twins can still get in.
+    `excesses` are over each person's threshold. Those not `among` the candidates count only if they lead clearly.
     """
-    bars = excesses - NAMING_LEAD
-    bars[among] += 2 * NAMING_LEAD
-    return min(float(np.delete(bars, best).max(initial=0)), NAMING_LEAD)
+    leads = np.full(len(excesses), -NAMING_LEAD)
+    leads[among], leads[best] = NAMING_LEAD, 0
+    return NAMING_LEAD if (excesses + leads > excesses[best]).any() else 0
 
 
 class Accumulator:
@@ -97,7 +97,7 @@ class Accumulator:
         best = int(among[(llrs - thresholds)[among].argmax()])
         name, llr = backend.names[best], float(llrs[best])
         threshold = float(thresholds[best]) + naming_margin(llrs - thresholds, among, best)
-        if not np.isfinite(llr + threshold):
+        if not np.isfinite(llrs).all():
             return Decision.on(utterance, "reject", "the score is not a number", "voice")
         logger.debug("at %.1f s: LLR %.2f, threshold %.2f", utterance.end_s, llr, threshold)
         close = bool(llr >= backend.thresholds(NEAR_RATE / people)[best])

@@ -12,8 +12,7 @@ from edgesv.words.matcher import Templates
 WORD_COST = 6.0  # in nats: by this much a digit must beat the filler
 EXPECTED_NATS = 12.0  # the head start, among those that beat the filler, of the digit that was asked for next
 SURE_FIT = 1.0  # an LLR a row
-# Of the answer's own fit. What fits less may be an "um" or someone else's talk; what fits far less is no digit at all.
-STRAY_SHARE, FAINT_SHARE = 0.3, 0.15
+STRAY_SHARE = 0.3  # of the answer's own fit: what fits less is no digit, but an "um" or someone else's talk
 # A clear digit fits well in itself, or leads every rival at its place by the nats that its fit lacks.
 CLEAR_FIT, NATS_PER_FIT = 2.0, 6.0
 NEARBY_ROWS, SETTLED_ROWS = 8, 2
@@ -113,8 +112,8 @@ def answer_among(words: Sequence[Spotted], asked: Sequence[int]) -> list[Spotted
             answer.insert(0, one)
     if len(answer) < len(asked):
         return None
-    usual_fit = median(one.fit for one in answer)
-    if min(one.fit for one in answer) < FAINT_SHARE * usual_fit:
+    stray_fit = STRAY_SHARE * median(one.fit for one in answer)
+    if min(one.fit for one in answer) < stray_fit:
         return None
-    others = [one for one in words if one not in answer and one.fit >= STRAY_SHARE * usual_fit and one < answer[-1]]
+    others = [one for one in words if one not in answer and one.fit >= stray_fit and one < answer[-1]]
     return answer if len(others) <= MOST_BEFORE and all(one < answer[0] for one in others) else None

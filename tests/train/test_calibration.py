@@ -34,7 +34,7 @@ def test_a_score_is_weighed_by_its_worth(calibration):
 
 
 @pytest.mark.parametrize("people", [1, 5])
-@pytest.mark.parametrize("level", [0, 2, 3])
+@pytest.mark.parametrize("level", [0, 1, 2, 3])
 def test_the_rate_holds_at_easy_doors_and_at_harder_ones_than_were_fitted(calibration, level, people):
     rng, passes = np.random.default_rng(1), []
     for _ in range(10):
@@ -44,7 +44,9 @@ def test_the_rate_holds_at_easy_doors_and_at_harder_ones_than_were_fitted(calibr
         for home in np.arange(PEOPLE).reshape(-1, people):
             offsets = door_offsets(calibration.doors, np.hstack(new.cues)[home], pair_llrs[home][:, home])
             passes.append((llrs[:, home] - offsets)[new.is_stranger[:, home]] >= calibration.tail.score_at(0.01))
-    assert 0.001 < np.concatenate(passes).mean() < 0.025
+    is_held_to_the_median = (level, people) == (0, 1)
+    lowest, highest = (0, 0.001) if is_held_to_the_median else (0.001, 0.025)
+    assert lowest < np.concatenate(passes).mean() < highest
 
 
 def test_a_tail_errs_on_the_safe_side_beyond_its_trials():

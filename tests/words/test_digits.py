@@ -98,7 +98,6 @@ def test_only_a_faint_sound_may_come_between_the_digits(said, passes):
     assert bool(answer_among(words, (4, 7))) == passes
 
 
-@pytest.mark.parametrize(("weakest_fit", "passes"), [(0.4, False), (0.6, True)])
-def test_a_faint_sound_does_not_stand_in_for_a_digit(weakest_fit, passes):
-    words = [Spotted(at, at + 1, at, 20 * fit, fit) for at, fit in enumerate((3, weakest_fit, 3))]
-    assert bool(answer_among(words, (0, 1, 2))) == passes
+def test_a_faint_sound_does_not_stand_in_for_a_digit():
+    words = [Spotted(at, at + 1, at, 20 * fit, fit) for at, fit in enumerate((3, 0.6, 3))]
+    assert answer_among(words, (0, 1, 2)) is None
