@@ -10,7 +10,7 @@ from edgesv.units import Floats, Ints
 from edgesv.words.matcher import Templates
 
 WORD_COST = 6.0  # in nats: by this much a digit must beat the filler
-EXPECTED_NATS = 12.0  # the head start, among those that beat the filler, of the digit that was asked for next
+EXPECTED_NATS = 6.0  # the head start, among those that beat the filler, of the digit that was asked for next
 SURE_FIT = 1.0  # an LLR a row
 STRAY_SHARE = 0.3  # of the answer's own fit: what fits less is no digit, but an "um" or someone else's talk
 # A clear digit fits well in itself, or leads every rival at its place by the nats that its fit lacks.

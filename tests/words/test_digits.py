@@ -50,10 +50,10 @@ def test_one_lucky_take_loses_to_two_good_ones_but_counts_alone():
 @pytest.mark.parametrize(
     ("fit", "rival", "expected", "heard"),
     [
-        (2, 2.5, (4, 0), [4, 0]),
-        (2, 2.5, (), [4, 1]),
-        (2, 2.5, (4, 7, 0), [4, 1]),
-        (1.4, 2.5, (4, 0), [4, 1]),
+        (2.2, 2.5, (4, 0), [4, 0]),
+        (2.2, 2.5, (), [4, 1]),
+        (2.2, 2.5, (4, 7, 0), [4, 1]),
+        (1.8, 2.5, (4, 0), [4, 1]),
         (0.4, -3, (4, 0), [4]),
     ],
     ids=["in doubt", "not expected", "not its turn", "in no doubt", "no digit in itself"],
